@@ -1,0 +1,112 @@
+"""Finding recordings in folders, and writing outputs without losing anything."""
+
+import csv
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from parakh.errors import ErrorCode, ParakhError
+
+# Inside a folder these are passed over. Anything else is tried, whatever its suffix.
+NOT_RECORDINGS = frozenset(
+    ".7z .bmp .cfg .csv .cue .db .doc .docx .gif .gz .heic .htm .html .ini .jpeg .jpg .json .jsonl "
+    ".lab .lnk .log .m3u .m3u8 .md .nfo .odt .parquet .pdf .pls .png .pptx .py .rtf .srt .svg .tar "
+    ".textgrid .tif .tiff .toml .tsv .txt .url .vcf .vtt .webp .xls .xlsx .xml .yaml .yml "
+    ".zip".split()
+)
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def find_recordings(
+    paths: Iterable[str], skipped: Callable[[str, str], None] = lambda path, why: None
+) -> Iterator[str]:
+    """Each path once: files as they were given, and folders' contents in order of name."""
+    folders: set[str] = set()
+    files: set[str] = set()
+
+    def walk(path: str) -> Iterator[str]:
+        if not Path(path).is_dir():
+            if path not in files:
+                files.add(path)
+                yield path
+            return
+        if (real := os.path.realpath(path)) in folders:
+            skipped(path, "a folder already seen")
+            return
+        folders.add(real)
+        try:
+            with os.scandir(path) as entries:
+                children = sorted(entry.path for entry in entries)
+        except OSError:
+            yield path  # opening it gives this path an error line with the cause
+            return
+        for child in children:
+            if why := _why_skip(Path(child)):
+                skipped(child, why)
+            else:
+                yield from walk(child)
+
+    for path in paths:
+        yield from walk(path)
+
+
+def _why_skip(path: Path) -> str | None:
+    if path.name.startswith("."):
+        return "hidden"
+    if os.path.isdir(path):  # noqa: PTH112 - unlike Path's, these never raise
+        return None
+    if not os.path.isfile(path):  # noqa: PTH113
+        return "a broken link or not a regular file"
+    return "not a recording" if path.suffix.lower() in NOT_RECORDINGS else None
+
+
+def refuse_to_replace(output: Path, inputs: Iterable[str | Path]) -> None:
+    if output.exists() and any(Path(p).exists() and output.samefile(p) for p in inputs):
+        raise ParakhError(ErrorCode.BAD_REQUEST, f"{output} is an input; choose another output.")
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """A path to make a file or a folder at. It becomes `target` only if the block succeeds."""
+    target = target.resolve()
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        yield target  # a device or a pipe must be written to, not replaced
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".parakh-", dir=target.parent))
+    try:
+        yield scratch / target.name
+        (scratch / target.name).replace(target)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_bytes(target: Path, content: bytes) -> None:
+    with atomic(target) as path:
+        path.write_bytes(content)
+
+
+def write_text(target: Path, text: str) -> None:
+    write_bytes(target, text.encode(errors="backslashreplace"))
+
+
+def write_csv(target: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """A table whose text a spreadsheet never runs as a formula."""
+    with (
+        atomic(target) as path,
+        path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS):
+        return "'" + value
+    return "" if value != value else value  # NaN

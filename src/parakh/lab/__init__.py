@@ -1,0 +1,1 @@
+"""Manifests, metrics, evaluation and the descriptor study."""

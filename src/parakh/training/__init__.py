@@ -1,0 +1,1 @@
+"""Making models: corpora, synthesis, networks and export. Only this package imports torch."""

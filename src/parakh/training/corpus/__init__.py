@@ -1,0 +1,1 @@
+"""Laying out the public recordings that the shipped models learn from."""

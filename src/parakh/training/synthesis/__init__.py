@@ -1,0 +1,1 @@
+"""Synthetic speech for training: from text, and from real recordings."""
