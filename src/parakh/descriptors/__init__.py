@@ -1,0 +1,1 @@
+"""Measures of speech that an analyst can audit, in five families."""
