@@ -1,0 +1,1 @@
+"""Lip sync: whether the lips in a video and its sound belong together."""
