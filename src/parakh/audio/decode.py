@@ -13,6 +13,7 @@ from av.container import InputContainer
 from parakh.audio import SAMPLE_RATE_HZ, Samples
 from parakh.audio.container import Source, open_binary, open_container, wav_data_overrun
 from parakh.errors import ErrorCode, ParakhError
+from parakh.watchdog import pulse
 
 MAX_DURATION_S = 12 * 3600
 MAX_CHANNELS = 32
@@ -127,6 +128,7 @@ class Recording:
         """Yield (samples, channels) at 16 kHz. `tap` sees each block and its rate beforehand."""
         started = False
         for block, rate_hz in self._native_blocks():
+            pulse()
             if not started:
                 self.conditioner, started = Conditioner(rate_hz, block.shape[1]), True
             elif rate_hz != self.conditioner.rate_hz:
@@ -163,6 +165,7 @@ class Recording:
             tick_s, ticks = float(stream.time_base or 0), 0
             try:
                 for packet in container.demux(stream):
+                    pulse()
                     ticks += packet.duration or 0
                     _refuse_too_long(ticks * tick_s)
             except (av.FFmpegError, IndexError):

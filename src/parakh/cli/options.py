@@ -1,0 +1,35 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+# Strings, so that a result's `path` is spelled as it was given.
+Paths = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help="Files and folders.", show_default=False)
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, one line a file.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        "--out",
+        metavar="FILE",
+        dir_okay=False,
+        help="Append JSON Lines to FILE as they finish, and skip what it already holds.",
+    ),
+]
+Model = Annotated[
+    str, typer.Option("--model", metavar="NAME_OR_DIR", help="A shipped model, or a bundle folder.")
+]
+Triage = Annotated[
+    bool, typer.Option("--triage", help="Miss fewer fakes, and flag more real recordings.")
+]
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", metavar="N", min=1, help="Local processes; one a core by default."),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+]
