@@ -60,7 +60,7 @@ class Conditioner:
         magnitude = np.abs(block)
         peak = magnitude.max(initial=0)
         if not peak < ABSURD_LEVEL:
-            block = self._silence_invalid(block, ~(magnitude < ABSURD_LEVEL).all(axis=1))
+            block = self._silence_invalid(block, np.nonzero(~(magnitude < ABSURD_LEVEL))[0])
         elif peak >= CLIP_LEVEL:
             self._clipped_s += np.count_nonzero(magnitude >= CLIP_LEVEL, axis=0) / self.rate_hz
         if self.rate_hz == SAMPLE_RATE_HZ:
@@ -70,10 +70,10 @@ class Conditioner:
     def flush(self) -> Samples:
         return self.push(np.zeros((0, self.channels), np.float32), last=True)
 
-    def _silence_invalid(self, block: Samples, invalid: np.ndarray) -> Samples:
+    def _silence_invalid(self, block: Samples, invalid_rows: np.ndarray) -> Samples:
         # Zeroing single samples would leave clicks for the detector to judge.
         tenths = np.arange(len(block)) // (self.rate_hz // 10)
-        lost = np.isin(tenths, tenths[invalid])
+        lost = np.isin(tenths, tenths[invalid_rows])
         self.invalid_s += lost.sum() / self.rate_hz
         return np.where(lost[:, None], np.float32(0), block)
 

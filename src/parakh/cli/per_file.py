@@ -44,23 +44,45 @@ def run_on_files(
 ) -> None:
     """Ends with status 1 if any file could not be analysed."""
     files = _find(paths)
-    journal = None
-    if out:
-        refuse_to_replace(out, files)
-        journal = Journal(out, f"parakh {parakh.__version__} {task.settings}")
-        files = _resume(journal, files, json)
+    reuse = _print_json if json else lambda record: None
     verdicts: Counter[str] = Counter()
-    with closing(_records(task, files, journal, workers, scheduler)) as records:
+    with closing(records_of(task, files, out, reuse, workers, scheduler)) as records:
         for record in records:
-            if journal:
-                journal.append(to_line(record))
             print_record(task, record, json)
             verdicts["error" if record.get("error") else record.get("verdict", "done")] += 1
-    if len(files) > 1 and not json:
+    if verdicts.total() > 1 and not json:
         counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-        note(f"{len(files)} files: {counts}.")
+        note(f"{verdicts.total()} files: {counts}.")
     if verdicts["error"]:
         raise typer.Exit(1)
+
+
+def records_of(
+    task: FileTask,
+    files: list[str],
+    out: Path | None,
+    reuse: Callable[[Record], None],
+    workers: int | None,
+    scheduler: str | None,
+) -> Generator[Record, None, None]:
+    """New records as they finish, each already in `out`. Those it held before go to `reuse`."""
+    journal = out and Journal(out, f"parakh {parakh.__version__} {task.settings}")
+    if journal:
+        files = _resume(journal, files, reuse)
+    alone = task.job_alone if len(files) == 1 and not scheduler else None
+    # A cluster's workers have working folders of their own.
+    job = partial(_run_from, str(Path.cwd()) if scheduler else "", alone or task.job)
+    items = ((path, journal and journal.stamp(path)) for path in files)
+    outcomes = run_each(job, items, workers=workers, scheduler=scheduler)
+    for (path, stamp), outcome in outcomes if alone else track(outcomes, task.doing, len(files)):
+        if isinstance(outcome, ParakhError):
+            record = failure_record(task, path, outcome)
+        else:
+            record = outcome | {"path": path}
+        if journal:
+            record["stamp"] = stamp
+            journal.append(to_line(record))
+        yield record
 
 
 def failure_record(task: FileTask, path: str, error: ParakhError) -> Record:
@@ -99,36 +121,16 @@ def _find(paths: Sequence[str]) -> list[str]:
     return files
 
 
-def _resume(journal: Journal, files: list[str], json: bool) -> list[str]:
-    done = journal.resume(files, _print_json if json else lambda record: None)
+def _resume(journal: Journal, files: list[str], reuse: Callable[[Record], None]) -> list[str]:
+    refuse_to_replace(journal.file, files)
+    done = journal.resume(files, reuse)
     journal.file.parent.mkdir(parents=True, exist_ok=True)
     journal.append("")  # an output that cannot be written fails before the work
-    if journal.superseded:
-        note(
-            f"Moved {journal.superseded} results that no longer hold to {journal.superseded_file}."
-        )
+    if count := journal.superseded:
+        note(f"Moved {count} results that no longer hold to {journal.superseded_file}.")
     if done:
         note(f"{journal.file} already holds {len(done)} of these {len(files)} files.")
     return [path for path in files if path not in done]
-
-
-def _records(
-    task: FileTask,
-    files: list[str],
-    journal: Journal | None,
-    workers: int | None,
-    scheduler: str | None,
-) -> Generator[Record, None, None]:
-    alone = task.job_alone if len(files) == 1 and not scheduler else None
-    # A cluster's workers have working folders of their own.
-    job = partial(_run_from, os.getcwd() if scheduler else "", alone or task.job)  # noqa: PTH109
-    items = ((path, journal and journal.stamp(path)) for path in files)
-    outcomes = run_each(job, items, workers=workers, scheduler=scheduler)
-    for (path, stamp), outcome in outcomes if alone else track(outcomes, task.doing, len(files)):
-        record = (
-            failure_record(task, path, outcome) if isinstance(outcome, ParakhError) else outcome
-        )
-        yield record | {"path": path} | ({"stamp": stamp} if journal else {})
 
 
 def _run_from(folder: str, job: Callable[[str], Record], item: tuple[str, object]) -> Record:

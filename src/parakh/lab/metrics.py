@@ -7,74 +7,74 @@ from numpy.typing import ArrayLike
 COST_MISSED_FAKE, COST_FALSE_ALARM, PRIOR_FAKE = 10.0, 1.0, 0.05
 
 
-class Ranking:
-    """Scores sorted once, so that any weighting of the clips is measured in linear time.
+class Curve:
+    """Both error rates at every threshold, from flagging all clips to flagging none.
 
-    Every measure is NaN unless both labels have weight.
+    `weights` may hold many weightings of the clips, one a row; each measure is then one a row.
+    A measure is NaN unless both labels have weight.
     """
 
-    def __init__(self, scores: ArrayLike, is_fake: ArrayLike) -> None:
-        self.thresholds, self._ranks = np.unique(np.asarray(scores, float), return_inverse=True)
-        self._is_fake = np.asarray(is_fake, bool)
-
-    def curve(self, weights: ArrayLike | None = None) -> "Curve":
-        weight = np.ones(len(self._ranks)) if weights is None else np.asarray(weights, float)
-        real, fake = (
-            np.bincount(self._ranks, weight * mask, len(self.thresholds))
-            for mask in (~self._is_fake, self._is_fake)
+    def __init__(
+        self, scores: ArrayLike, is_fake: ArrayLike, weights: ArrayLike | None = None
+    ) -> None:
+        if not np.size(scores):
+            scores, is_fake, weights = [0.0], [False], [0.0]
+        order = np.argsort(scores)
+        self._scores, starts = np.unique(np.asarray(scores, float)[order], return_index=True)
+        labels = np.asarray(is_fake, bool)[order]
+        weight = np.ones(len(order)) if weights is None else np.asarray(weights, float)[..., order]
+        self._real, self._fake = (
+            _shares(np.add.reduceat(weight * mask, starts, axis=-1)) for mask in (~labels, labels)
         )
-        return Curve(self.thresholds, real, fake)
+        self.false_alarms = 1 - _running_total(self._real)
+        self.misses = _running_total(self._fake)
 
+    def eer(self) -> np.ndarray:
+        gap = self.misses - self.false_alarms
+        crossing = np.maximum(np.argmax(gap >= 0, axis=-1, keepdims=True), 1) + np.array([-1, 0])
+        before, after = np.take_along_axis(gap, crossing, -1).T
+        low, high = np.take_along_axis(self.misses, crossing, -1).T
+        return low + (high - low) * before / (before - after)
 
-class Curve:
-    """Both error rates at every threshold, from flagging all clips to flagging none."""
+    def auc(self) -> np.ndarray:
+        return np.asarray(np.trapezoid(1 - self.false_alarms, self.misses))
 
-    def __init__(self, scores: np.ndarray, real: np.ndarray, fake: np.ndarray) -> None:
-        self.defined = bool(real.sum() and fake.sum())
-        self._scores = scores
-        self._real, self._fake = real / (real.sum() or np.nan), fake / (fake.sum() or np.nan)
-        self.false_alarms = np.append(np.cumsum(self._real[::-1])[::-1], 0)
-        self.misses = np.append(0, np.cumsum(self._fake))
-
-    def eer(self) -> float:
-        if not self.defined:
-            return np.nan
-        return float(np.interp(0, self.misses - self.false_alarms, self.misses))
-
-    def auc(self) -> float:
-        if not self.defined:
-            return np.nan
-        return float(np.trapezoid(1 - self.false_alarms, self.misses))
-
-    def min_dcf(self) -> float:
-        if not self.defined:
-            return np.nan
+    def min_dcf(self) -> np.ndarray:
         miss, alarm = COST_MISSED_FAKE * PRIOR_FAKE, COST_FALSE_ALARM * (1 - PRIOR_FAKE)
-        return float((miss * self.misses + alarm * self.false_alarms).min() / min(miss, alarm))
+        return (miss * self.misses + alarm * self.false_alarms).min(axis=-1) / min(miss, alarm)
 
-    def cllr(self) -> float:
-        if not self.defined:
-            return np.nan
+    def cllr(self) -> np.ndarray:
         real = self._real @ np.logaddexp(0, self._scores)
         fake = self._fake @ np.logaddexp(0, -self._scores)
-        return float((real + fake) / (2 * np.log(2)))
+        return (real + fake) / (2 * np.log(2))
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def _running_total(shares: np.ndarray) -> np.ndarray:
+    """From exactly 0 to exactly 1."""
+    totals = np.cumsum(np.insert(shares, 0, 0, axis=-1), axis=-1)
+    return totals / totals[..., -1:]
 
 
 def eer(scores: ArrayLike, is_fake: ArrayLike, weights: ArrayLike | None = None) -> float:
     """Equal error rate, from 0 to 1, interpolated between thresholds."""
-    return Ranking(scores, is_fake).curve(weights).eer()
+    return float(Curve(scores, is_fake, weights).eer())
 
 
 def auc(scores: ArrayLike, is_fake: ArrayLike, weights: ArrayLike | None = None) -> float:
     """The chance that a fake outscores a real clip; a tie counts half."""
-    return Ranking(scores, is_fake).curve(weights).auc()
+    return float(Curve(scores, is_fake, weights).auc())
 
 
 def min_dcf(scores: ArrayLike, is_fake: ArrayLike, weights: ArrayLike | None = None) -> float:
     """Detection cost at the best threshold; 1 is the cost of ignoring the scores."""
-    return Ranking(scores, is_fake).curve(weights).min_dcf()
+    return float(Curve(scores, is_fake, weights).min_dcf())
 
 
 def cllr(scores: ArrayLike, is_fake: ArrayLike, weights: ArrayLike | None = None) -> float:
     """Log-likelihood-ratio cost in bits; 1 is the cost of always answering even odds."""
-    return Ranking(scores, is_fake).curve(weights).cllr()
+    return float(Curve(scores, is_fake, weights).cllr())

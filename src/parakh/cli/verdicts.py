@@ -1,0 +1,109 @@
+"""A result as a person reads it in a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from parakh.batch.journal import Record
+from parakh.cli.terminal import printable, say, styled
+from parakh.detection.result import EXPLANATIONS, Verdict
+
+STRIP_CELLS = 48
+PASSAGES_NAMED = 5
+SILENT_CELL = "."
+# Marks that differ without colour. Where segments share a cell, the one listed first shows.
+MARKS = {Verdict.FAKE: "#", Verdict.INCONCLUSIVE: "?", Verdict.REAL: "="}
+COLOURS = {
+    Verdict.FAKE: "red",
+    Verdict.INCONCLUSIVE: "yellow",
+    Verdict.REAL: "green",
+    Verdict.NO_SPEECH: "blue",
+}
+
+
+def show_result(result: Record) -> None:
+    say(f"{printable(result['path'])}: {_judgement(result)}")
+    for line in _details(result):
+        say(f"  {line}")
+
+
+def segment_line(segment: Record) -> str:
+    channel = f"  channel {segment['channel']}" if segment["channel"] else ""
+    return f"{_span(segment['start_s'], segment['end_s'])}  {_judgement(segment)}{channel}"
+
+
+def _judgement(judged: Record) -> str:
+    verdict, probability = judged["verdict"], judged["probability_fake"]
+    name = styled(verdict.upper().replace("_", " "), COLOURS[verdict])
+    return name if probability is None else f"{name} (probability of fake {_percent(probability)})"
+
+
+def _percent(probability: float) -> str:
+    """Never 0% or 100%: no evidence is that strong."""
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def _details(result: Record) -> Iterator[str]:
+    segments, duration_s = result["segments"], result["duration_s"]
+    if result["channels"]:
+        for channel in result["channels"]:
+            yield f"Channel {channel['channel']}: {_judgement(channel)}"
+            yield _timeline([s for s in segments if s["channel"] == channel["channel"]], duration_s)
+    elif segments:
+        yield _timeline(segments, duration_s)
+    if any(segment["verdict"] == Verdict.REAL for segment in segments):
+        yield from _synthetic_passages(segments)
+    yield from (EXPLANATIONS[reason] for reason in result["reasons"])
+    if sync := result["sync"]:
+        yield f"Lips: {sync['verdict'].replace('_', ' ')}."
+    if result["evidence"]:
+        yield from _evidence(result["evidence"])
+
+
+def _timeline(segments: Sequence[Record], duration_s: float) -> str:
+    cells = [SILENT_CELL] * STRIP_CELLS
+    per_s = STRIP_CELLS / duration_s
+    for verdict, mark in reversed(MARKS.items()):
+        for segment in (s for s in segments if s["verdict"] == verdict):
+            first = min(round(segment["start_s"] * per_s), STRIP_CELLS - 1)
+            last = min(max(round(segment["end_s"] * per_s), first + 1), STRIP_CELLS)
+            cells[first:last] = [styled(mark, COLOURS[verdict])] * (last - first)
+    present = {segment["verdict"] for segment in segments}
+    key = "  ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items() if verdict in present)
+    return f"{_clock(0)} [{''.join(cells)}] {_clock(duration_s)}  {key}"
+
+
+def _synthetic_passages(segments: Sequence[Record]) -> Iterator[str]:
+    spans: list[list[float]] = []
+    for segment in (s for s in segments if s["verdict"] == Verdict.FAKE):
+        if spans and segment["start_s"] <= spans[-1][1] + 1:
+            spans[-1][1] = max(spans[-1][1], segment["end_s"])
+        else:
+            spans.append([segment["start_s"], segment["end_s"]])
+    if spans:
+        named = ", ".join(_span(*span) for span in spans[:PASSAGES_NAMED])
+        more = len(spans) - PASSAGES_NAMED
+        yield f"Sounds synthetic at {named}{f' and {more} more places' if more > 0 else ''}."
+
+
+def _evidence(evidence: Record) -> Iterator[str]:
+    against = f"real speech of like quality ({evidence['quality_band']})"
+    if not evidence["findings"]:
+        yield f"No measure stands out against {against}."
+    else:
+        yield f"Measures that stand out against {against}; these are not the network's reasons:"
+    for finding in evidence["findings"]:
+        yield (
+            "  {name} is {value:.3g}, where real speech has {real_low:.3g} to {real_high:.3g}. "
+            "{sentence}".format_map(finding)
+        )
+    if evidence["disagrees"]:
+        yield "Taken together, the measures point the other way from the verdict."
+
+
+def _span(start_s: float, end_s: float) -> str:
+    return f"{_clock(start_s)}-{_clock(end_s)}"
+
+
+def _clock(time_s: float) -> str:
+    minutes, seconds = divmod(round(time_s), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
