@@ -28,7 +28,7 @@ def find_recordings(
     files: set[str] = set()
 
     def walk(path: str) -> Iterator[str]:
-        if not Path(path).is_dir():
+        if not os.path.isdir(path):  # noqa: PTH112
             if path not in files:
                 files.add(path)
                 yield path
@@ -64,7 +64,8 @@ def _why_skip(path: Path) -> str | None:
 
 
 def refuse_to_replace(output: Path, inputs: Iterable[str | Path]) -> None:
-    if output.exists() and any(Path(p).exists() and output.samefile(p) for p in inputs):
+    exists = os.path.exists  # unlike Path's, this never raises
+    if exists(output) and any(exists(path) and output.samefile(path) for path in inputs):
         raise ParakhError(ErrorCode.BAD_REQUEST, f"{output} is an input; choose another output.")
 
 

@@ -6,7 +6,6 @@ the format, and a name with a colon cannot pass for a protocol.
 
 import os
 import stat
-import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import BinaryIO
 import av
 from av.container import InputContainer
 
+from parakh.audio.lengths import riff_tags_are_absurd, wav_data_overrun
 from parakh.errors import ErrorCode, ParakhError
 
 Source = str | os.PathLike[str] | BinaryIO
@@ -25,6 +25,7 @@ DEMUXERS = (
     "mpegts,nistsphere,ogg,qcp,rm,tta,voc,w64,wav,wv"
 )
 PLAYLIST_MARKS = (b"#extm3u", b"ffconcat", b"[playlist]")
+RIFF = (b"wave", b"avi ")
 WEB_PAGE_MARKS = (b"<!doctype html", b"<html", b"<head", b"<body")
 
 
@@ -67,6 +68,8 @@ def open_binary(source: Source) -> Iterator[BinaryIO]:
 def open_container(file: BinaryIO) -> InputContainer:
     options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none"}
     if file.seekable():
+        if riff_tags_are_absurd(file):
+            raise _why_not(file)
         if wav_data_overrun(file) > 0:
             options["ignore_length"] = "1"
         file.seek(0)
@@ -76,30 +79,6 @@ def open_container(file: BinaryIO) -> InputContainer:
         return av.open(_Nameless(file), "r", container_options=options, metadata_errors="replace")
     except (av.FFmpegError, OSError):
         raise _why_not(file) from None
-
-
-def wav_data_overrun(file: BinaryIO) -> int:
-    """Bytes of sound beyond (+) or short of (-) the length in a WAV header; 0 for other files.
-
-    A recorder that was stopped abruptly leaves an early length in the header, and FFmpeg would
-    then silently drop the rest.
-    """
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    head = file.read(12)
-    if head[:4] != b"RIFF" or head[8:] != b"WAVE":
-        return 0
-    while len(header := file.read(8)) == 8:
-        name, length = struct.unpack("<4sI", header)
-        end = file.seek(length + length % 2, os.SEEK_CUR)
-        if name == b"data":
-            tag = file.read(4)
-            another_chunk = tag.rstrip(b" _").isalnum() or tag[:3] in (b"ID3", b"TAG")
-            placeholder = length >= 0x7FFF0000
-            return 0 if another_chunk or placeholder or abs(size - end) < 8 else size - end
-        if not length and not name.strip(b"\0"):
-            break
-    return 0
 
 
 def _why_not(file: BinaryIO) -> ParakhError:
@@ -118,6 +97,6 @@ def _why_not(file: BinaryIO) -> ParakhError:
     if head[4:8] == b"ftyp":
         message = "The file is cut short or damaged: its MP4 index is missing. Download it again."
         return ParakhError(ErrorCode.DAMAGED, message)
-    if head.startswith((b"oggs", b"flac", b"id3", b"\x1a\x45\xdf\xa3")) or head[8:12] == b"wave":
+    if head.startswith((b"oggs", b"flac", b"id3", b"\x1a\x45\xdf\xa3")) or head[8:12] in RIFF:
         return ParakhError(ErrorCode.DAMAGED, "The file's header is cut short or damaged.")
     return ParakhError(ErrorCode.NOT_AUDIO, "This is not an audio or video file of a known kind.")

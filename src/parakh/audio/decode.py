@@ -11,7 +11,8 @@ import soxr
 from av.container import InputContainer
 
 from parakh.audio import SAMPLE_RATE_HZ, Samples
-from parakh.audio.container import Source, open_binary, open_container, wav_data_overrun
+from parakh.audio.container import Source, open_binary, open_container
+from parakh.audio.lengths import ENDS_EARLY
 from parakh.errors import ErrorCode, ParakhError
 from parakh.watchdog import pulse
 
@@ -25,7 +26,9 @@ GAP_S = (0.1, 600.0)  # shorter is rounding; longer is a clock reset rather than
 CLIP_LEVEL = 0.99
 ABSURD_LEVEL = 1e10  # above even float files scaled as 32-bit integers
 # These record their length. For the others FFmpeg estimates it from the bit rate.
-EXACT_LENGTH_FORMATS = {"aiff", "caf", "flac", "matroska", "mov", "w64"}
+EXACT_LENGTH_FORMATS = {"aiff", "flac", "matroska", "mov"}
+# In these a gap is sound that failed its checksum. In others it can be a pause that was not sent.
+CHECKSUMMED_FORMATS = {"flac", "ogg"}
 
 
 class Conditioner:
@@ -87,6 +90,7 @@ class Recording:
                 raise ParakhError(ErrorCode.NO_SOUND, "The video has no sound track.")
             raise ParakhError(ErrorCode.NO_SOUND, "The file holds no sound.")
         self._file, self._container = file, container
+        self._format = container.format.name.split(",")[0]
         self._stream = cast(
             av.AudioStream, container.streams.best("audio") or container.streams.audio[0]
         )
@@ -114,9 +118,9 @@ class Recording:
 
     @property
     def truncated(self) -> bool:
-        name = self._container.format.name.split(",")[0]
-        if name == "wav":
-            return self._file.seekable() and wav_data_overrun(self._file) < 0
+        name = self._format
+        if name in ENDS_EARLY:
+            return self._file.seekable() and ENDS_EARLY[name](self._file)
         # An MP3 starts late only if it has a Xing header, which also holds its length.
         exact = name in EXACT_LENGTH_FORMATS or (name == "mp3" and bool(self._stream.start_time))
         shared_with_picture = self._stream.duration is None and self.has_video
@@ -162,11 +166,15 @@ class Recording:
         position = self._file.tell()
         with open_container(self._file) as container:
             stream = container.streams[self._stream.index]
-            tick_s, ticks = float(stream.time_base or 0), 0
+            tick_s, ticks, expected = float(stream.time_base or 0), 0, None
             try:
                 for packet in container.demux(stream):
                     pulse()
                     ticks += packet.duration or 0
+                    if packet.pts is not None:
+                        gap = 0 if expected is None else packet.pts - expected
+                        ticks += gap * _is_gap(gap * tick_s)
+                        expected = packet.pts + (packet.duration or 0)
                     _refuse_too_long(ticks * tick_s)
             except (av.FFmpegError, IndexError):
                 pass  # decoding will meet the same damage and report it
@@ -197,8 +205,9 @@ class Recording:
             if time_s is not None:
                 if expected_s is None:
                     self.start_s = time_s - missing_s
-                elif GAP_S[0] < time_s - expected_s < GAP_S[1]:
+                elif _is_gap(time_s - expected_s):
                     missing_s = time_s - expected_s
+                    self._bad_packets += self._format in CHECKSUMMED_FORMATS
                 expected_s = time_s + frame.samples / frame.sample_rate
             if missing_s:
                 yield from _silence(frame, missing_s)
@@ -246,6 +255,10 @@ def _refuse_too_long(duration_s: float) -> None:
     if duration_s > MAX_DURATION_S:
         message = f"The recording is longer than the limit of {MAX_DURATION_S // 3600} hours."
         raise ParakhError(ErrorCode.TOO_LONG, message)
+
+
+def _is_gap(jump_s: float) -> bool:
+    return GAP_S[0] < jump_s < GAP_S[1]
 
 
 def _frame_form(frame: av.AudioFrame) -> tuple[str, int, av.AudioLayout]:

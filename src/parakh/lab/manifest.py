@@ -107,7 +107,7 @@ def _from_csv(manifest: Path) -> Iterator[tuple[str, Clip]]:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().lower() for cell in cells]
+    return [cell.strip("\ufeff \t\xa0").lower() for cell in cells]
 
 
 def _find_header(manifest: Path, lines: io.StringIO) -> tuple[int, str, list[str]]:

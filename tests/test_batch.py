@@ -1,0 +1,51 @@
+"""A crash, a hang or a bug costs one item alone."""
+
+import itertools
+import operator
+import os
+from functools import partial
+
+from parakh.batch import run_each
+from parakh.errors import ErrorCode, ParakhError
+
+# Workers cannot import test modules, so each item is a call that brings its own code.
+STEADY = """
+import time, parakh.watchdog
+for _ in range(30):
+    time.sleep(0.1)
+    parakh.watchdog.pulse()
+"""
+REFUSAL = "from parakh.errors import *; raise ParakhError(ErrorCode.EMPTY, 'The file is empty.')"
+
+
+def test_each_failure_costs_its_item_alone():
+    good = [partial(abs, -number) for number in range(30)]
+    crash = partial(os._exit, 9)
+    hang = partial(sum, range(10**18))  # holds the interpreter, as a stuck library does
+    slow, bug = partial(exec, STEADY, {}), partial(int, "x")
+    refused = partial(exec, REFUSAL, {})
+    items = [crash, slow, *good[:15], hang, bug, refused, *good[15:]]
+
+    pairs = list(run_each(operator.call, items, workers=2, stall_limit_s=2))
+
+    outcomes = dict(pairs)
+    assert len(pairs) == len(outcomes) == len(items)
+    assert [outcomes[item] for item in good] == list(range(30))
+    assert outcomes[slow] is None
+    assert {outcomes[item].code for item in (crash, hang, bug)} == {ErrorCode.CRASHED}
+    assert "ValueError" in outcomes[bug].message
+    assert isinstance(outcomes[refused], ParakhError)
+    assert outcomes[refused].code == ErrorCode.EMPTY
+
+
+def test_items_are_read_only_a_little_ahead():
+    numbers = itertools.count()
+    outcomes = run_each(abs, numbers, workers=1)
+    assert len(list(itertools.islice(outcomes, 50))) == 50
+    outcomes.close()
+    assert next(numbers) < 80
+
+
+def test_one_item_runs_here_and_none_is_fine():
+    assert list(run_each(operator.call, [os.getpid])) == [(os.getpid, os.getpid())]
+    assert list(run_each(abs, [])) == []
