@@ -1,0 +1,56 @@
+"""`parakh describe`."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from parakh.cli import options
+from parakh.cli.terminal import printable, say, styled
+
+
+def command(
+    paths: options.Paths,
+    json: options.Json = False,
+    out: options.Out = None,
+    all_sound: Annotated[
+        bool,
+        typer.Option("--all-sound", help="Measure more than speech: a held vowel, a test tone."),
+    ] = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Measure the voice, spectrum, phase, energy and rhythm of speech."""
+    from parakh.cli.per_file import FileTask, run_on_files
+    from parakh.descriptors.registry import VERSION
+
+    task = FileTask(
+        "Describing",
+        partial(_record, all_sound=all_sound),
+        _show,
+        blank=dict.fromkeys(["speech_s", "snr_db", "bandwidth_hz", "descriptors"]),
+        settings=f"describe {VERSION} all_sound={all_sound}",
+    )
+    run_on_files(task, paths, json=json, out=out, workers=workers, scheduler=scheduler)
+
+
+def _record(path: str, all_sound: bool) -> dict[str, Any]:
+    from dataclasses import asdict
+
+    from parakh.descriptors.describe import describe
+
+    return asdict(describe(path, all_sound=all_sound)) | {"error": None}
+
+
+def _show(record: dict[str, Any]) -> None:
+    from parakh.descriptors.registry import FAMILIES
+
+    say(f"{printable(record['path'])}: {record['speech_s']:.1f} s of speech")
+    values = record["descriptors"]
+    for family in FAMILIES:
+        if measured := [each for each in family.descriptors if values[each.name] is not None]:
+            say(f"  {styled(family.name, 'cyan')}")
+        for each in measured:
+            say(f"    {each.name:<28}{values[each.name]:>9.4g}  {each.sentence}")
+    if unmeasured := list(values.values()).count(None):
+        say(f"  {unmeasured} of {len(values)} descriptors could not be measured.")

@@ -1,0 +1,1 @@
+"""Which descriptors tell synthetic speech from real, found without any classifier."""
