@@ -65,6 +65,17 @@ def open_store(clips: Sequence[Clip], cache: Path, track: Track) -> Store:
     )
 
 
+def open_stores(manifests: Sequence[Sequence[Clip]], cache: Path, track: Track) -> Store:
+    """Each manifest is cached apart, so that changing one does not decode the others again."""
+    whole = Store([], [], [])
+    for clips in manifests:
+        part = open_store(clips, cache, track)
+        whole.clips.extend(part.clips)
+        whole.speech.extend(part.speech)
+        whole.unusable.extend(part.unusable)
+    return whole
+
+
 def _half_precision(clip: Clip) -> bytes:
     try:
         return speech_of(clip.path).astype(np.float16).tobytes()

@@ -1,0 +1,176 @@
+"""From manifests to a bundle. A new recipe is one more entry in RECIPES."""
+
+import hashlib
+import shutil
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+import parakh
+from parakh.audio import SAMPLE_RATE_HZ
+from parakh.audio.activity import FRAME
+from parakh.audio.passages import read_mono
+from parakh.audio.windows import LEAST_SPEECH, WINDOW
+from parakh.bundles import require_free, save_bundle
+from parakh.detection.judges import REFERENCE_SAMPLES, reference_input
+from parakh.errors import ErrorCode, ParakhError
+from parakh.files import atomic
+from parakh.lab.manifest import INDIC, Clip, require_both_labels
+from parakh.training import calibrate, fit_lstm
+from parakh.training.card import plot_losses, write_card
+from parakh.training.checkpoints import History
+from parakh.training.export import export
+from parakh.training.fit_ensemble import Plan, fit_ensemble
+from parakh.training.store import Store, Track, fingerprint, open_stores
+from parakh.training.trials import run_trials
+
+HELD_OUT_SHARE = 0.06
+MOST_TRIALS_A_SOURCE = 25  # of each label
+DEFAULT_PASSES, LEAST_STEPS = 12, 200
+AMBIENCE_S = 60
+
+
+@dataclass(frozen=True)
+class Job:
+    manifests: Sequence[Sequence[Clip]]
+    work: Path  # checkpoints and decoded speech
+    steps: int | None = None
+    calibration: Sequence[Clip] = ()
+    ambience: Sequence[str] = ()
+    track: Track = field(default=lambda items, description: items)
+
+    @property
+    def clips(self) -> list[Clip]:
+        return list(chain(*self.manifests))
+
+    def checkpoint(self, settings: object) -> Path:
+        """Named for all that shapes the run, so that another run's is never resumed."""
+        digest = hashlib.sha256(ascii((fingerprint(self.clips), self.ambience, settings)).encode())
+        return self.work / f"checkpoint-{digest.hexdigest()[:16]}.pt"
+
+
+@dataclass(frozen=True)
+class Trained:
+    graph: bytes
+    config: dict
+    history: History
+    trained_on: Sequence[Clip]
+    unusable: Sequence[Clip]
+
+
+def train_default(job: Job) -> Trained:
+    store = open_stores(job.manifests, job.work, job.track)
+    require_both_labels(store.clips)
+    _refuse_overlap(store.clips, job.calibration)
+    held = held_out(store.clips)
+    training, validation = store.subset(lambda c: c not in held), store.subset(held.__contains__)
+    plan = Plan(job.steps or max(DEFAULT_PASSES * len(training.clips) // 24, LEAST_STEPS))
+    ambience = [read_mono(path, AMBIENCE_S) for path in job.ambience]
+    network, history = fit_ensemble(
+        training, validation, ambience, plan, job.checkpoint(plan), job.track
+    )
+    graph = export(network, _examples(validation), int8=True)
+    trials = run_trials(graph, [*_spread(validation.clips), *job.calibration], job.track)
+    require_both_labels(trial.clip for trial in trials)
+    config = {"kind": "waveform", "window_s": WINDOW * FRAME / SAMPLE_RATE_HZ}
+    config |= calibrate.calibrate(trials) | calibrate.measured(trials, job.calibration)
+    return Trained(graph, config, history, training.clips, store.unusable)
+
+
+def train_lstm(job: Job) -> Trained:
+    training, validation = fit_lstm.split(job.clips, [clip.label for clip in job.clips])
+    return lstm_on(job, training, validation)
+
+
+def lstm_on(job: Job, training: Sequence[Clip], validation: Sequence[Clip]) -> Trained:
+    epochs = job.steps or fit_lstm.MOST_EPOCHS
+    network, history, unusable = fit_lstm.fit_lstm(
+        training, validation, epochs, job.checkpoint(("lstm", epochs)), job.track
+    )
+    readable = [clip for clip in validation if clip not in unusable]
+    graph = export(network, [reference_input(read_mono(clip.path, 2)) for clip in readable[:8]])
+    config = {"kind": "reference", "window_s": REFERENCE_SAMPLES / SAMPLE_RATE_HZ}
+    return Trained(graph, config, history, training, unusable)
+
+
+RECIPES: dict[str, Callable[[Job], Trained]] = {"default": train_default, "lstm": train_lstm}
+
+
+def train(recipe: str, job: Job, out: Path) -> Trained:
+    """Makes the bundle `out`. The job's work folder goes once it is there."""
+    if recipe not in RECIPES:
+        message = f"There is no recipe {recipe!r}. Choose from: {', '.join(RECIPES)}."
+        raise ParakhError(ErrorCode.BAD_REQUEST, message)
+    require_free(out)
+    require_both_labels(job.clips)
+    trained = RECIPES[recipe](job)
+    save(trained, recipe, out)
+    shutil.rmtree(job.work)
+    return trained
+
+
+def save(trained: Trained, recipe: str, out: Path) -> None:
+    config = {"name": out.resolve().name, "version": parakh.__version__, "recipe": recipe}
+    config |= trained.config
+    with atomic(out) as folder:
+        save_bundle(folder, trained.graph, config, write_card(config, trained.trained_on))
+        plot_losses(trained.history, folder / "loss.png")
+
+
+def held_out(clips: Sequence[Clip]) -> set[Clip]:
+    """Whole groups for validation, sparing those with the scarce Indic clips where others serve."""
+    totals = Counter(clip.label for clip in clips)
+    indic = {clip.group for clip in clips if clip.language in INDIC}
+    for key in (lambda clip: clip.group, lambda clip: clip.speaker, lambda clip: clip.path):
+        groups: dict[str, list[Clip]] = {}
+        for clip in clips:
+            groups.setdefault(key(clip), []).append(clip)
+        held: set[Clip] = set()
+        counts: Counter[str] = Counter()
+        for name in sorted(groups, key=lambda name: (name in indic, _shuffled(name))):
+            sizes = Counter(clip.label for clip in groups[name])
+            wanted = any(counts[label] < HELD_OUT_SHARE * totals[label] for label in sizes)
+            if wanted and all(
+                n <= max(HELD_OUT_SHARE / 3 * totals[k], 1) for k, n in sizes.items()
+            ):
+                held.update(groups[name])
+                counts += sizes
+        if all(HELD_OUT_SHARE * total / 2 <= counts[k] < total for k, total in totals.items()):
+            return held
+    raise ParakhError(ErrorCode.BAD_MANIFEST, "There are too few clips to hold some out.")
+
+
+def _shuffled(name: str) -> bytes:
+    return hashlib.sha256(ascii(name).encode()).digest()
+
+
+def _spread(clips: Sequence[Clip]) -> list[Clip]:
+    """A few clips of each source, without the easy vocoders that would flatter the thresholds."""
+    counts: Counter[tuple[str, str]] = Counter()
+    chosen = []
+    hard = [clip for clip in clips if clip.family != "signal-processing"]
+    for clip in sorted(
+        hard if any(c.is_fake for c in hard) else clips, key=lambda c: _shuffled(Path(c.path).name)
+    ):
+        counts[clip.group, clip.label] += 1
+        if counts[clip.group, clip.label] <= MOST_TRIALS_A_SOURCE:
+            chosen.append(clip)
+    return chosen
+
+
+def _examples(store: Store) -> list[np.ndarray]:
+    lengths = (WINDOW, LEAST_SPEECH, WINDOW + 18, WINDOW // 2) * 3
+    pairs = zip(store.speech, lengths, strict=False)
+    return [np.resize(speech, frames * FRAME).astype(np.float32) for speech, frames in pairs]
+
+
+def _refuse_overlap(training: Sequence[Clip], calibration: Sequence[Clip]) -> None:
+    if both := {clip.path for clip in training} & {clip.path for clip in calibration}:
+        message = (
+            f"{len(both)} calibration clips are among the training clips, such as {min(both)}."
+        )
+        raise ParakhError(ErrorCode.BAD_MANIFEST, message)
