@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from parakh.cli.options import Model, Triage
+from parakh.cli.progress import progress_bar
+from parakh.cli.terminal import note
+
+
+def command(
+    path: Annotated[
+        str, typer.Argument(metavar="FILE", help="A recording or a video.", show_default=False)
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", dir_okay=False, help="Write the report here.")
+    ],
+    model: Model = "default",
+    triage: Triage = False,
+    microphone: Annotated[
+        bool, typer.Option("--microphone", help="The sound was re-recorded from a loudspeaker.")
+    ] = False,
+    language: Annotated[str, typer.Option(metavar="CODE", help="en, hi, mr, pa or bn.")] = "en",
+) -> None:
+    """Write a case report: one self-contained, printable HTML file."""
+    from parakh.audio.container import open_binary
+    from parakh.detection.detector import Detector
+    from parakh.files import refuse_to_replace, write_text
+    from parakh.report.case import Settings, case_report
+
+    settings = Settings(model, microphone, language)
+    refuse_to_replace(out, [path])
+    detector = Detector(model, triage=triage)
+    with open_binary(path) as file, progress_bar("Checking") as progress:
+        html = case_report(detector, file, path, settings, progress)
+    write_text(out, html)
+    note(f"Wrote {out}.")

@@ -1,0 +1,55 @@
+"""A result's segments as the stretches that a listener would pick out, and a ruler for them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from parakh.detection.result import Segment, Verdict
+
+LONGEST_GAP_S = 0.6  # a breath does not end a passage
+MOST_TICKS = 7
+TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
+
+
+def join_segments(segments: Iterable[Segment]) -> list[Segment]:
+    """Neighbours of one channel and verdict as one, with the highest probability among them."""
+    joined: list[Segment] = []
+    for segment in sorted(segments, key=lambda each: (each.channel, each.start_s)):
+        if joined and _continues(joined[-1], segment):
+            last = joined[-1]
+            joined[-1] = replace(
+                last,
+                end_s=max(last.end_s, segment.end_s),
+                probability_fake=max(last.probability_fake, segment.probability_fake),
+            )
+        else:
+            joined.append(segment)
+    return sorted(joined, key=lambda each: each.start_s)
+
+
+def _continues(before: Segment, after: Segment) -> bool:
+    alike = (before.channel, before.verdict) == (after.channel, after.verdict)
+    return alike and after.start_s - before.end_s <= LONGEST_GAP_S
+
+
+def suspect_passages(segments: Iterable[Segment]) -> list[Segment]:
+    """Those that sound synthetic, and the undecided ones that lean that way."""
+    return join_segments(
+        segment
+        for segment in segments
+        if segment.verdict is Verdict.FAKE
+        or (segment.verdict is Verdict.INCONCLUSIVE and segment.probability_fake > 0.5)
+    )
+
+
+def ticks_s(duration_s: float) -> range:
+    """Round times, stopping where a label would run off the end."""
+    fitting = (step for step in TICK_STEPS_S if duration_s / step <= MOST_TICKS)
+    return range(0, int(duration_s * 0.92) + 1, next(fitting, TICK_STEPS_S[-1]))
+
+
+def clock(time_s: float, decimals: int = 0) -> str:
+    """Such as 0:07, 0:07.4 or 1:02:03."""
+    minutes, seconds = divmod(round(time_s, decimals), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    tail = f"{seconds:0{3 + decimals if decimals else 2}.{decimals}f}"
+    return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"

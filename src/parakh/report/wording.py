@@ -1,0 +1,78 @@
+"""The words for codes and verdicts. Templates translate them."""
+
+from parakh.detection.result import Verdict
+from parakh.errors import ErrorCode
+from parakh.report.languages import N_
+from parakh.video.result import SyncVerdict
+
+VERDICTS = {
+    Verdict.REAL: N_("Likely real"),
+    Verdict.FAKE: N_("Likely fake"),
+    Verdict.INCONCLUSIVE: N_("Cannot tell"),
+    Verdict.NO_SPEECH: N_("No speech"),
+    Verdict.ERROR: N_("Not checked"),
+}
+SUMMARIES = {
+    Verdict.REAL: N_("This sounds like a person speaking."),
+    Verdict.FAKE: N_("This voice shows signs of being made by a computer."),
+    Verdict.INCONCLUSIVE: N_("This recording does not show whether the voice is real or fake."),
+    Verdict.NO_SPEECH: N_("Nobody could be heard speaking, so there is no voice to check."),
+}
+STRENGTHS = (
+    N_("Weak evidence"),
+    N_("Moderate evidence"),
+    N_("Strong evidence"),
+    N_("Very strong evidence"),
+)
+
+CALL_BACK = N_("Call the person back on a number that you already know.")
+KEEP_SECRETS = N_("Do not send money, an OTP or a password because of a voice message.")
+ASK_FOR_ORIGINAL = N_("Ask for the original file, or a longer and clearer recording.")
+STILL_LIES = N_("A real voice can still lie, be edited, or belong to an impersonator.")
+DO_NOT_FORWARD = N_("Keep the message as evidence, and do not forward it.")
+ADVICE = {
+    Verdict.REAL: (STILL_LIES, CALL_BACK, KEEP_SECRETS),
+    Verdict.FAKE: (KEEP_SECRETS, CALL_BACK, DO_NOT_FORWARD),
+    Verdict.INCONCLUSIVE: (CALL_BACK, KEEP_SECRETS, ASK_FOR_ORIGINAL),
+}
+
+SERVER_FAULT = N_("The server is not set up to check this file. Tell whoever runs it.")
+ERRORS = {
+    ErrorCode.NOT_FOUND: N_("The file could not be found."),
+    ErrorCode.UNREADABLE: N_("The file could not be read."),
+    ErrorCode.EMPTY: N_("The file is empty. Download it again."),
+    ErrorCode.WEB_PAGE: N_("This is a web page, not a recording. Download the recording itself."),
+    ErrorCode.NOT_AUDIO: N_("This is not an audio or video file of a known kind."),
+    ErrorCode.NO_SOUND: N_("The file holds no sound."),
+    ErrorCode.NO_VIDEO: N_("The file holds no video."),
+    ErrorCode.DAMAGED: N_("The file is damaged or cut short. Download it again."),
+    ErrorCode.TOO_LONG: N_("The recording is too long. Check a part of it."),
+    ErrorCode.UNSUPPORTED: N_("The sound is in a form that Parakh cannot read."),
+    ErrorCode.CRASHED: N_("Something went wrong while checking this file."),
+    ErrorCode.BAD_REQUEST: N_("The request was refused. Reload the page and try again."),
+    ErrorCode.BAD_MODEL: SERVER_FAULT,
+    ErrorCode.BAD_MANIFEST: SERVER_FAULT,
+    ErrorCode.MISSING_EXTRA: SERVER_FAULT,
+}
+
+SYNC_VERDICTS = {
+    SyncVerdict.IN_SYNC: N_("The lips match the sound"),
+    SyncVerdict.OUT_OF_SYNC: N_("The lips and the sound are out of step"),
+    SyncVerdict.NO_FACE: N_("No face was found"),
+    SyncVerdict.INCONCLUSIVE: N_("Cannot tell"),
+}
+
+FAMILIES = {
+    "tonal-glottal": N_("Pitch and voice quality"),
+    "cepstral-spectral": N_("Timbre"),
+    "phase": N_("Phase"),
+    "energy-dynamic": N_("Loudness"),
+    "prosodic-modulational": N_("Rhythm and melody"),
+}
+
+CHANNELS = {
+    "clean": N_("As recorded"),
+    "opus:16": N_("Voice note"),
+    "mulaw": N_("Telephone call"),
+    "replay": N_("Played through a loudspeaker"),
+}

@@ -1,0 +1,60 @@
+"""Two bounded queues, so that long recordings wait for each other and never for short ones."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import BinaryIO, TypeVar
+
+from werkzeug.exceptions import ServiceUnavailable
+
+from parakh.audio.decode import open_recording
+from parakh.errors import ParakhError
+
+SHORT_S = 60
+SHORT_BYTES = 1_000_000  # for a file that does not declare its length
+RETRY_AFTER_S = 5
+
+T = TypeVar("T")
+
+
+class Lane:
+    def __init__(self, workers: int, waiting: int) -> None:
+        self.capacity = workers + waiting
+        self._places = threading.BoundedSemaphore(self.capacity)
+        self._pool = ThreadPoolExecutor(workers, "parakh-web")
+
+    def submit(self, job: Callable[[], T]) -> Future[T]:
+        if not self._places.acquire(blocking=False):
+            message = "The server is busy. Try again shortly."
+            raise ServiceUnavailable(message, retry_after=RETRY_AFTER_S)
+
+        def run() -> T:
+            try:
+                return job()
+            finally:  # before the future is done, so that a client's next request finds room
+                self._places.release()
+
+        return self._pool.submit(run)
+
+
+class Lanes:
+    def __init__(self) -> None:
+        cores = os.cpu_count() or 1
+        # At least three, so that a long file with a false header cannot close the short lane.
+        self.short = Lane(workers=max(cores, 3), waiting=32)
+        self.long = Lane(workers=max(cores // 2, 1), waiting=4)
+
+    @property
+    def capacity(self) -> int:
+        return self.short.capacity + self.long.capacity
+
+    def lane_for(self, file: BinaryIO) -> Lane:
+        try:
+            with open_recording(file) as recording:
+                declared_s, has_video = recording.declared_s, recording.has_video
+        except ParakhError:
+            return self.short  # where it will fail as quickly, and be answered
+        size = file.seek(0, os.SEEK_END)
+        is_long = declared_s > SHORT_S if declared_s else size > SHORT_BYTES
+        return self.long if is_long or has_video else self.short

@@ -1,0 +1,95 @@
+"""The web page, and the private endpoints behind it."""
+
+import tempfile
+from pathlib import Path
+from typing import BinaryIO
+
+from flask import Blueprint, Response, redirect, request, send_file, send_from_directory
+from flask.typing import ResponseReturnValue
+
+import parakh
+from parakh.audio.decode import open_recording
+from parakh.report.case import STYLES
+from parakh.report.languages import LANGUAGES, SOURCE_LANGUAGE
+from parakh.report.rendering import templates
+from parakh.web.access import COOKIE, is_loopback
+from parakh.web.api import flag
+from parakh.web.events import CheckEvents
+from parakh.web.playback import write_playable
+from parakh.web.service import current_service
+from parakh.web.upload import Upload
+
+page = Blueprint("page", __name__)
+
+SAMPLES = Path(parakh.__file__).with_name("samples")
+LANGUAGE_COOKIE = "parakh_language"
+YEAR_S = 365 * 24 * 3600
+
+
+def render_page(name: str, status: int = 200, **context: object) -> Response:
+    """In the language last chosen, or else the browser's."""
+    chosen = request.args.get("lang")
+    accepted = (tag.replace("_", "-").split("-")[0].lower() for tag, _ in request.accept_languages)
+    wanted = (chosen, request.cookies.get(LANGUAGE_COOKIE), *accepted)
+    language = next((each for each in wanted if each in LANGUAGES), SOURCE_LANGUAGE)
+    html = templates(language, __package__).get_template(name).render(**context)
+    response = Response(html, status, {"Content-Language": language}, mimetype="text/html")
+    if language == chosen:
+        response.set_cookie(LANGUAGE_COOKIE, language, YEAR_S, httponly=True, samesite="Lax")
+    return response
+
+
+@page.get("/")
+def index() -> Response:
+    service = current_service()
+    is_local = is_loopback(service.access.address) and not service.access.hosts
+    return render_page("index.html", service=service, is_local=is_local)
+
+
+@page.post("/sign-in")
+def sign_in() -> ResponseReturnValue:
+    access = current_service().access
+    if not access.is_token(request.form.get("token", "").strip()):
+        return render_page("sign_in.html", 401, refused=True)
+    response = redirect("./", 303)
+    # Behind a proxy, only the browser's own word says that the connection is HTTPS.
+    secure = (request.origin or "").startswith("https:")
+    response.set_cookie(COOKIE, access.cookie, httponly=True, samesite="Lax", secure=secure)
+    return response
+
+
+@page.get("/sign-in")
+def sign_in_again() -> ResponseReturnValue:
+    return redirect("./?" + request.query_string.decode("ascii", "ignore"), 303)
+
+
+@page.post("/page/check")
+def check() -> Response:
+    detail, microphone = flag("detail"), flag("microphone")
+    events = CheckEvents(current_service().detector, Upload(), detail, microphone)
+    unbuffered = {"X-Accel-Buffering": "no"}
+    return Response(iter(events), mimetype="application/x-ndjson", headers=unbuffered)
+
+
+@page.post("/page/playback")
+def playback() -> Response:
+    upload = Upload()
+
+    def work() -> BinaryIO:
+        playable = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+        with open_recording(upload.file) as recording:
+            write_playable(upload.while_wanted(recording.blocks()), playable)
+        playable.seek(0)
+        return playable
+
+    return send_file(upload.submit(work).result(), "audio/mpeg")
+
+
+@page.get("/samples/<any(real, synthetic):name>.opus")
+def sample(name: str) -> Response:
+    return send_from_directory(SAMPLES, f"{name}.opus", mimetype="audio/ogg")
+
+
+@page.get("/static/result.css")
+def shared_styles() -> Response:
+    return send_from_directory(STYLES, "result.css")
