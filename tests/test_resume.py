@@ -48,6 +48,12 @@ def test_a_file_saved_by_an_editor_still_resumes(journal):
     assert journal.file.read_bytes() == before
 
 
+def test_a_damaged_line_in_the_middle_is_named(journal):
+    journal.file.write_text(journal.file.read_text().replace('"b",', '"b"'))
+    with pytest.raises(ParakhError, match="line 2"):
+        resumed(journal)
+
+
 def test_a_changed_file_and_a_failure_are_done_again(journal, tmp_path):
     (tmp_path / "b").write_text("changed")
     journal.append(to_line({"path": "d", "error": {"code": "crashed"}}))

@@ -11,7 +11,7 @@ from parakh.files import atomic
 
 Record = dict[str, Any]
 
-LINE_START = b'{"path": '
+LINE_START = '{"path": '
 SUPERSEDED_SUFFIX = ".superseded"
 
 
@@ -46,9 +46,9 @@ class Journal:
         wanted, done = set(paths), set[str]()
         stale: set[int] = set()
         worthless: set[int] = set()
-        tidy = True
+        unterminated = False
         for number, line, record in self._read():
-            tidy &= line.endswith(b"\n") and line.startswith(LINE_START)
+            unterminated = not line.endswith("\n")
             if record is None:
                 worthless.add(number)
             elif (path := record["path"]) not in wanted:
@@ -59,7 +59,7 @@ class Journal:
                 stale.add(number)
             else:
                 done.add(path)
-        if stale or worthless or not tidy:
+        if stale or worthless or unterminated:
             self._rewrite(stale, worthless)
         for _, _, record in self._read():
             if record and record["path"] in done:
@@ -70,18 +70,18 @@ class Journal:
         with self.file.open("a", encoding="ascii", newline="") as file:
             file.write(line)
 
-    def _read(self) -> Iterator[tuple[int, bytes, Record | None]]:
-        with self.file.open("rb") as file:
-            for number, raw in enumerate(file, 1):
-                line = raw.removeprefix(b"\xef\xbb\xbf")
+    def _read(self) -> Iterator[tuple[int, str, Record | None]]:
+        with self.file.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            for number, line in enumerate(file, 1):
                 yield number, line, self._parse(number, line)
 
-    def _parse(self, number: int, line: bytes) -> Record | None:
+    def _parse(self, number: int, line: str) -> Record | None:
         """None for a blank line, or one that a killed run left half written."""
         try:
             record = json.loads(line)
         except ValueError:
-            if LINE_START.startswith(line.strip()[: len(LINE_START)].rstrip(b"\0")):
+            start = line[: len(LINE_START)].rstrip("\0")  # a power cut can leave zeros
+            if line.isspace() or (not line.endswith("\n") and LINE_START.startswith(start)):
                 return None
             record = None
         if isinstance(record, dict) and isinstance(record.get("path"), str):
@@ -98,5 +98,5 @@ class Journal:
             self._copy(fresh, lambda number: number not in dropped)
 
     def _copy(self, target: Path, wanted: Callable[[int], bool]) -> None:
-        with target.open("ab") as file:
-            file.writelines(line.strip() + b"\n" for n, line, _ in self._read() if wanted(n))
+        with target.open("a", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            file.writelines(line.strip() + "\n" for n, line, _ in self._read() if wanted(n))

@@ -7,7 +7,7 @@ import numpy as np
 Z_95 = 1.959964
 RESAMPLES = 1000
 FEWEST_RESAMPLES = 200
-MOST_DRAWS = 20_000_000  # past this, a large set gets fewer resamples
+MOST_DRAWS = 2_000_000  # past this, a large set gets fewer resamples
 DRAWS_AT_ONCE = 250_000
 
 

@@ -1,0 +1,1 @@
+"""Timings of every interface: `python -m benchmarks --help`."""

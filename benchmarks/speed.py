@@ -1,0 +1,70 @@
+"""Each interface on a short clip, a long recording and many files."""
+
+from collections.abc import Callable, Iterator
+
+from benchmarks.inputs import Input, Inputs
+from benchmarks.measure import Row, command, workload
+
+COLD_RUNS = 5
+ALL_OF_DEV = 1000
+
+
+def baseline(inputs: Inputs) -> Iterator[Row]:
+    yield workload("baseline", "wav2vec2-base, forward pass alone", inputs.many(20))
+
+
+def check(inputs: Inputs) -> Iterator[Row]:
+    yield command("--help", Input(""), runs=COLD_RUNS)
+    yield command("check", inputs.short(), runs=COLD_RUNS)
+    yield command("check", inputs.long(minutes=60), "--json")
+    yield command("check", inputs.many(ALL_OF_DEV), "--json")
+
+
+def _warm(name: str, interface: str) -> Callable[[Inputs], Iterator[Row]]:
+    def section(inputs: Inputs) -> Iterator[Row]:
+        for given in (inputs.short(), inputs.long(minutes=5), inputs.many(50)):
+            yield workload(name, interface, given)
+
+    return section
+
+
+def describe(inputs: Inputs) -> Iterator[Row]:
+    for given in (inputs.short(), inputs.long(minutes=5), inputs.many(50)):
+        yield command("describe", given, "--json")
+
+
+def report(inputs: Inputs) -> Iterator[Row]:
+    for given in (inputs.short(), inputs.long(minutes=5)):
+        yield command("report", given, "--out", inputs.scratch / "report.html")
+
+
+def sync(inputs: Inputs) -> Iterator[Row]:
+    for given in (inputs.videos(1), inputs.long_video(seconds=60), inputs.videos(10)):
+        yield command("sync", given, "--json")
+
+
+def evaluate(inputs: Inputs) -> Iterator[Row]:
+    yield command("evaluate", inputs.labelled(200), "--out", inputs.scratch / "evaluation")
+
+
+def study(inputs: Inputs) -> Iterator[Row]:
+    yield command("study", inputs.labelled(100), "--out", inputs.scratch / "study")
+
+
+def train(inputs: Inputs) -> Iterator[Row]:
+    given = Input("24 windows of 1.5 s", (24, 1.5), 24 * 1.5)
+    yield workload("training_step", "Training step, float32", given)
+
+
+SECTIONS: dict[str, Callable[[Inputs], Iterator[Row]]] = {
+    "baseline": baseline,
+    "check": check,
+    "api": _warm("api", "`parakh.check`, warm"),
+    "http": _warm("http", "HTTP, warm, one client"),
+    "describe": describe,
+    "report": report,
+    "sync": sync,
+    "evaluate": evaluate,
+    "study": study,
+    "train": train,
+}
