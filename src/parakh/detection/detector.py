@@ -16,6 +16,7 @@ from parakh.audio.quality import Quality
 from parakh.bundles import ModelInfo, load_bundle
 from parakh.detection.calibration import pooled
 from parakh.detection.judges import Findings, OnSegment, ReferenceJudge, WaveformJudge
+from parakh.detection.lips import with_lips
 from parakh.detection.result import Reason, Result, Segment, Verdict
 from parakh.detection.verdicts import worst
 from parakh.errors import ErrorCode, ParakhError
@@ -70,6 +71,8 @@ class Detector:
             result = self._result(name, findings, recording.conditioner, recording.lost_fraction)
             if recording.truncated:
                 result = replace(result, reasons=(*result.reasons, Reason.TRUNCATED))
+            if recording.has_video and file.seekable():
+                result = with_lips(result, file, progress)
         return result
 
     def check_samples(

@@ -63,3 +63,8 @@ class SyncResult:
     distances: tuple[float, ...] = ()
     segments: tuple[SyncSegment, ...] = ()
     model: ModelInfo | None = None
+
+    @property
+    def lips_do_not_match(self) -> bool:
+        """At any shift, in all or part of the video. A constant offset is not a mismatch."""
+        return not {SyncReason.NO_MATCH, SyncReason.PARTLY_MATCHED}.isdisjoint(self.reasons)

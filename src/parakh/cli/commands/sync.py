@@ -1,0 +1,41 @@
+"""`parakh sync`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from parakh.cli import options
+
+
+def command(
+    paths: options.Paths,
+    json: options.Json = False,
+    out: options.Out = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Draw each video's D(k) and timeline into DIR."
+        ),
+    ] = None,
+    model: options.Model = "lipsync",
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Measure whether the lips in a video match its sound."""
+    from parakh.cli.lip_sync import BLANK, show_sync, sync_record, sync_record_alone
+    from parakh.cli.per_file import FileTask, run_on_files
+    from parakh.video.sync import load_sync_model
+
+    info = load_sync_model(model).bundle.info
+    plots = plot and plot.absolute()
+    task = FileTask(
+        "Measuring",
+        partial(sync_record, model, plots),
+        show_sync,
+        BLANK,
+        settings=f"sync {info.sha256} plot={plots}",
+        job_alone=partial(sync_record_alone, model, plots),
+    )
+    run_on_files(task, paths, json=json, out=out, workers=workers, scheduler=scheduler)

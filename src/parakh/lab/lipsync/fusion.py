@@ -1,0 +1,94 @@
+"""Voice alone, lips alone and both, on replaced soundtracks and under disturbance."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from parakh.audio.degrade import Channel
+from parakh.audio.passages import as_passage, read_mono
+from parakh.detection.detector import Detector
+from parakh.detection.lips import fuse
+from parakh.detection.result import Reason, Result, Verdict
+from parakh.lab.lipsync.pictures import DISTURBANCES, UNTOUCHED
+from parakh.lab.lipsync.takes import Take, load_take, others
+from parakh.lab.lipsync.trials import HeldOut, markdown, measure, share
+from parakh.lab.manifest import Clip
+from parakh.video.result import FRAME_RATE_HZ
+
+Item = TypeVar("Item")
+
+CLEAN = "clean"
+CHANNELS = ("noise:10", "recompress:3")
+CONDITIONS = {  # a channel for the sound, and a disturbance of the picture
+    "None": (CLEAN, UNTOUCHED),
+    **{f"Sound: `{channel}`": (channel, UNTOUCHED) for channel in CHANNELS},
+    **{f"Picture: {name}": (CLEAN, name) for name in DISTURBANCES if name != UNTOUCHED},
+}
+
+
+@dataclass(frozen=True)
+class Heard:
+    """A soundtrack after a channel, and the verdict on its voice."""
+
+    take: Take
+    voice: Result
+
+
+def spread(items: Sequence[Item], count: int) -> list[Item]:
+    """At most `count`, evenly from first to last."""
+    count = min(count, len(items))
+    return [items[place * len(items) // count] for place in range(count)]
+
+
+def fusion_table(
+    takes: Sequence[Take],
+    synthetic: Sequence[Clip],
+    models: HeldOut,
+    detector: Detector,
+    store: Path,
+    track: Callable[[list[str], str], Iterable[str]],
+) -> str:
+    """`takes` are real, or else lip-synced fakes. `synthetic` speech is laid over the real ones."""
+    real = [take for take in takes if not take.clip.is_fake]
+    overlaid = [_overlaid(*pair) for pair in zip(real, spread(synthetic, len(real)), strict=False)]
+    kinds = {  # the take that gives the picture, and the one that gives the sound
+        "Own": [(take, take) for take in real],
+        "Another real voice": [(take, others(real, take, 1)[0]) for take in real],
+        "Synthetic, laid over": list(zip(real, overlaid, strict=False)),
+        "Synthetic, lip-synced": [(take, take) for take in takes if take.clip.is_fake],
+    }
+    kinds = {kind: pairs for kind, pairs in kinds.items() if pairs}
+    soundtracks = [*takes, *overlaid]
+    heard = {
+        channel: {take.clip: _hear(take, channel, detector) for take in soundtracks}
+        for channel in track([CLEAN, *CHANNELS], "Judging voices")
+    }
+
+    def row(condition: str) -> Iterator[str]:
+        channel, disturbance = CONDITIONS[condition]
+        seen = {t.clip: load_take(t.clip, t.origin, store, disturbance) for t in takes}
+        yield condition
+        for pairs in kinds.values():
+            yield _cell([(seen[a.clip], heard[channel][b.clip]) for a, b in pairs], models)
+
+    header = ["Disturbance", *(f"{kind} ({len(pairs)})" for kind, pairs in kinds.items())]
+    return markdown(header, [list(row(name)) for name in track(list(CONDITIONS), "Disturbing")])
+
+
+def _overlaid(take: Take, speech: Clip) -> Take:
+    samples = read_mono(speech.path, len(take.sound) / FRAME_RATE_HZ)
+    return replace(take, clip=speech, passage=as_passage(samples[:, None]))
+
+
+def _hear(take: Take, channel: str, detector: Detector) -> Heard:
+    samples = Channel.parse(channel)(take.passage.samples)
+    return Heard(take.with_samples(samples), detector.check_samples(samples))
+
+
+def _cell(videos: Sequence[tuple[Take, Heard]], models: HeldOut) -> str:
+    fused = [fuse(sound.voice, measure(seen, models, sound.take)) for seen, sound in videos]
+    by_voice = [result.verdict == Verdict.FAKE for result in fused]
+    by_lips = [Reason.LIPS_DO_NOT_MATCH in result.reasons for result in fused]
+    by_either = map(any, zip(by_voice, by_lips, strict=True))
+    return " / ".join(map(share, (by_voice, by_lips, by_either)))

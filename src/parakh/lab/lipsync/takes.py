@@ -1,0 +1,115 @@
+"""Labelled videos as mouth tracks and sound. Tracks are stored, because they are the slow part."""
+
+import csv
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from parakh.audio import Samples
+from parakh.audio.container import open_binary
+from parakh.audio.passages import Passage, as_passage
+from parakh.errors import ErrorCode, ParakhError
+from parakh.files import atomic
+from parakh.lab.lipsync.pictures import DISTURBANCES, UNTOUCHED
+from parakh.lab.manifest import Clip, read_manifest
+from parakh.video.distances import Stretch, compare
+from parakh.video.embedding import Embed
+from parakh.video.faces import FaceFinder
+from parakh.video.result import FRAME_RATE_HZ
+from parakh.video.scenes import open_video
+from parakh.video.sound import SAMPLES_PER_FRAME, Sound, describe_sound
+from parakh.video.tracks import VERSION, Track, track_faces
+
+LONGEST_FRAMES = 12 * FRAME_RATE_HZ  # a clip's frames are in memory while it is disturbed
+# Data sets that share speakers or footage count as one origin.
+KIN = {"chem": "lip2wav", "lrs2": "lrs3", "lrs3/mtedx": "lrs3"}
+
+
+@dataclass(frozen=True)
+class Take:
+    """The start of a video."""
+
+    clip: Clip
+    origin: str
+    passage: Passage
+    tracks: tuple[Track, ...]
+
+    @cached_property
+    def sound(self) -> Sound:
+        return describe_sound(self.passage)
+
+    def with_samples(self, samples: Samples) -> "Take":
+        return replace(self, passage=as_passage(samples[:, None]))
+
+    def stretches(self, embed: Embed, sound: Sound | None = None) -> list[Stretch]:
+        """Against its own sound or another, for as long as both last."""
+        sound = sound or self.sound
+        tracks = [
+            Track(track.first_frame, track.mouths[: len(sound) - track.first_frame])
+            for track in self.tracks
+            if track.first_frame < len(sound)
+        ]
+        return compare(tracks, sound, embed)
+
+
+def read_videos(manifest: Path) -> list[tuple[Clip, str]]:
+    """Each clip with its origin, from the manifest's column of that name."""
+    clips = read_manifest(manifest)
+    origins = {}
+    if manifest.is_file():
+        with manifest.open(encoding="utf-8-sig", newline="") as file:
+            rows = [row for row in csv.DictReader(file) if row.get("origin") and row.get("path")]
+        origins = {(manifest.parent / row["path"]).resolve(): row["origin"] for row in rows}
+    named = [(clip, origins.get(Path(clip.path).resolve(), "")) for clip in clips]
+    if missing := [clip.path for clip, origin in named if not origin]:
+        message = f"{manifest}: {missing[0]} needs an origin, in a comma-separated column so named."
+        raise ParakhError(ErrorCode.BAD_MANIFEST, message)
+    return [(clip, KIN.get(origin, origin)) for clip, origin in named]
+
+
+def load_take(clip: Clip, origin: str, store: Path, disturbance: str = UNTOUCHED) -> Take:
+    try:
+        with open_binary(clip.path) as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+        stored = store / f"{digest[:24]}-{disturbance.replace(' ', '-')}-{VERSION}.npz"
+        with open_video(clip.path) as video:
+            passage, images = next(video.scenes())
+            if not stored.exists():
+                frames = list(islice(images, LONGEST_FRAMES))
+                shown = [image for image in frames if image is not None]
+                frames[len(frames) - len(shown) :] = shown and DISTURBANCES[disturbance](shown)
+                _save(stored, track_faces(frames, FaceFinder()))
+    except ParakhError as error:
+        raise ParakhError(ErrorCode.BAD_MANIFEST, f"{clip.path}: {error.message}") from None
+    with np.load(stored) as arrays:
+        tracks = tuple(Track(int(name.split("-")[1]), arrays[name]) for name in arrays)
+    take, limit = Take(clip, origin, passage, tracks), LONGEST_FRAMES * SAMPLES_PER_FRAME
+    return take if len(passage.samples) <= limit else take.with_samples(passage.samples[:limit])
+
+
+def _save(target: Path, tracks: Sequence[Track]) -> None:
+    arrays = {f"{number}-{track.first_frame}": track.mouths for number, track in enumerate(tracks)}
+    with atomic(target) as path:
+        np.savez(path, allow_pickle=False, **arrays)
+
+
+def deal_origins(takes: Iterable[Take], count: int) -> list[frozenset[str]]:
+    """Whole origins in at most `count` folds, as even in clips as they allow."""
+    sizes = Counter(sorted(take.origin for take in takes))
+    folds: list[set[str]] = [set() for _ in range(min(count, len(sizes)))]
+    for origin, _ in sizes.most_common():
+        min(folds, key=lambda fold: sum(sizes[name] for name in fold)).add(origin)
+    return list(map(frozenset, folds))
+
+
+def others(takes: Sequence[Take], take: Take, count: int) -> list[Take]:
+    """Other takes to borrow sound from. Those of the same origin are the hardest, so come first."""
+    place = [other is take for other in takes].index(True)
+    following = [*takes[place + 1 :], *takes[:place]]
+    return sorted(following, key=lambda other: other.origin != take.origin)[:count]

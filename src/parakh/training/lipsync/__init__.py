@@ -1,0 +1,1 @@
+"""Training the embedding of mouth motion and sound."""

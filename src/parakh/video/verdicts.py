@@ -1,0 +1,112 @@
+"""The rules that turn distances into a verdict on lip sync and its timeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+
+from parakh.video.distances import Curve, Stretch, speakers
+from parakh.video.result import (
+    FRAME_RATE_HZ,
+    SHIFTS_MS,
+    SyncReason,
+    SyncResult,
+    SyncSegment,
+    SyncVerdict,
+)
+
+IN_SYNC_WITHIN_MS = 160
+LEAST_WINDOWS = 20
+LEAST_UNMATCHED_STRETCHES = 3  # in a row; one or two happen by chance in a long video
+
+Finding = SyncReason | None  # None when the lips match, in time
+VERDICTS = {
+    None: SyncVerdict.IN_SYNC,
+    SyncReason.CONSTANT_OFFSET: SyncVerdict.OUT_OF_SYNC,
+    SyncReason.NO_MATCH: SyncVerdict.OUT_OF_SYNC,
+    SyncReason.PARTLY_MATCHED: SyncVerdict.OUT_OF_SYNC,
+}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    least_lse_c: float  # a video's own sound seldom gives less
+    chance_significance: float  # another's sound seldom gives more
+
+    def finding(self, curve: Curve) -> Finding:
+        if curve.windows < LEAST_WINDOWS:
+            return SyncReason.TOO_SHORT
+        deep = curve.lse_c >= self.least_lse_c
+        beyond_chance = curve.significance >= self.chance_significance
+        if deep and beyond_chance:
+            on_time = abs(SHIFTS_MS[curve.best]) <= IN_SYNC_WITHIN_MS
+            return None if on_time else SyncReason.CONSTANT_OFFSET
+        # In a long video, the choice among faces alone makes a shallow dip that is beyond chance.
+        if deep or (beyond_chance and curve.lse_c >= self.least_lse_c / 2):
+            return SyncReason.WEAK_EVIDENCE
+        return SyncReason.NO_MATCH
+
+
+def conclude(stretches: Sequence[Stretch], thresholds: Thresholds) -> SyncResult:
+    curves = speakers(stretches)
+    whole = Curve.total(curves)
+    finding = thresholds.finding(whole)
+    # A stretch alone is too short to judge, so each is judged with its neighbours.
+    nearby = [Curve.total(curves[max(i - 1, 0) : i + 2]) for i in range(len(curves))]
+    local = [
+        thresholds.finding(near) if own.windows else SyncReason.TOO_SHORT
+        for own, near in zip(curves, nearby, strict=True)
+    ]
+    if finding == SyncReason.TOO_SHORT:
+        finding = _why_no_figures(stretches)
+    elif finding != SyncReason.NO_MATCH and _has_unmatched_run(local):
+        finding = SyncReason.PARTLY_MATCHED
+
+    face_s = sum(stretch.face_frames for stretch in stretches) / FRAME_RATE_HZ
+    ends = accumulate(stretch.frames for stretch in stretches)
+    segments = tuple(
+        SyncSegment(
+            (end - stretch.frames) / FRAME_RATE_HZ,
+            end / FRAME_RATE_HZ,
+            _verdict(_in_light_of(finding, own), stretch.face_frames),
+            None if own == SyncReason.TOO_SHORT else round(float(near.confidences[whole.best]), 4),
+        )
+        for stretch, end, own, near in zip(stretches, ends, local, nearby, strict=True)
+    )
+    reasons = (finding,) if finding and face_s else ()
+    result = SyncResult(
+        verdict=_verdict(finding, face_s), reasons=reasons, face_s=face_s, segments=segments
+    )
+    return result if whole.windows < LEAST_WINDOWS else _with_figures(result, whole)
+
+
+def _verdict(finding: Finding, face_seen: float) -> SyncVerdict:
+    return VERDICTS.get(finding, SyncVerdict.INCONCLUSIVE) if face_seen else SyncVerdict.NO_FACE
+
+
+def _in_light_of(whole: Finding, local: Finding) -> Finding:
+    """Among many stretches a few differ from the whole by chance; those are left undecided."""
+    return local if whole in (local, SyncReason.PARTLY_MATCHED) else SyncReason.WEAK_EVIDENCE
+
+
+def _why_no_figures(stretches: Sequence[Stretch]) -> SyncReason:
+    if not any(stretch.spoken_frames for stretch in stretches):
+        return SyncReason.NO_SPEECH
+    still_frames = sum(stretch.spoken_frames for stretch in stretches if not stretch.faces)
+    return SyncReason.STILL_PICTURE if still_frames >= LEAST_WINDOWS else SyncReason.TOO_SHORT
+
+
+def _has_unmatched_run(findings: Sequence[Finding]) -> bool:
+    runs = (list(run) for finding, run in groupby(findings) if finding == SyncReason.NO_MATCH)
+    return any(len(run) >= LEAST_UNMATCHED_STRETCHES for run in runs)
+
+
+def _with_figures(result: SyncResult, curve: Curve) -> SyncResult:
+    distances = curve.distances.round(4).tolist()
+    return replace(
+        result,
+        offset_ms=SHIFTS_MS[curve.best],
+        lse_c=round(curve.lse_c, 4),
+        lse_d=min(distances),
+        shifts_ms=SHIFTS_MS,
+        distances=tuple(distances),
+    )
