@@ -1,5 +1,6 @@
 """Broken input gets an error that names the cause, or is read as far as it goes."""
 
+import io
 import os
 import struct
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from recordings import FORMS, RATE_HZ, decoded, encoded, tone
 
+import parakh
 from parakh.errors import ErrorCode, ParakhError
 
 
@@ -116,3 +118,15 @@ def test_any_damage_gives_finite_samples_or_a_clear_error(form):
         else:
             assert np.isfinite(samples).all()
             assert findings["lost"] >= 0
+
+
+@pytest.mark.parametrize("form", ["wav-16", "wav-mulaw", "wav-ima", "mp3", "aac", "flac", "wma"])
+def test_garbage_behind_a_true_header_gets_no_verdict(form):
+    data, rng = encoded(tone(2), *FORMS[form]), np.random.default_rng(0)
+    for kept in (100, 1000):
+        try:
+            result = parakh.check(io.BytesIO(data[:kept] + rng.bytes(len(data))))
+        except ParakhError as error:
+            assert error.code in (ErrorCode.DAMAGED, ErrorCode.NOT_AUDIO, ErrorCode.EMPTY)
+        else:
+            assert result.verdict in ("no_speech", "inconclusive")

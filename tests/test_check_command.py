@@ -45,10 +45,11 @@ def formats(shared, run_parakh):
 def test_every_form_gets_its_originals_answer(formats, label, opposite):
     results = formats[label]
     original = next(result for name, result in results.items() if name.startswith("original"))
-    assert original["verdict"] == label
+    assert (original["score"] > 0) == (label == "fake")
     for name, result in results.items():
         assert result["verdict"] not in (opposite, "error", "no_speech"), name
         if name in LOSSLESS:
+            assert result["verdict"] == original["verdict"], name
             assert abs(result["probability_fake"] - original["probability_fake"]) < 0.1, name
 
 

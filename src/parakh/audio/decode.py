@@ -146,7 +146,10 @@ class Recording:
             if self._file.seekable():
                 _refuse_too_long(self.conditioner.duration_s)
         if not started:
-            if self._bad_packets:
+            if self._format == "mov" and not self._file.seekable():
+                message = "An MP4 or M4A whose index comes last cannot be piped; give its path."
+                raise ParakhError(ErrorCode.UNSUPPORTED, message)
+            if self._bad_packets or (self.declared_s and self._format in CHECKSUMMED_FORMATS):
                 raise ParakhError(ErrorCode.DAMAGED, "The file is damaged: none of it decodes.")
             raise ParakhError(ErrorCode.EMPTY, "The file has a header but no sound in it.")
         if self.conditioner.invalid_s >= self.conditioner.duration_s * 0.999:

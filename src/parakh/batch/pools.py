@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -36,10 +38,25 @@ def local_pool(workers: int) -> Iterator[Pool]:
     context: Any = multiprocessing.get_context("spawn")
     pool = pebble.ProcessPool(workers, initializer=_use_one_thread, context=context)
     try:
+        with _ctrl_c_ignored():
+            pool.schedule(int)  # the first job starts the workers
         yield Pool(pool.schedule, lambda: workers, pebble.ProcessExpired)
     finally:
         pool.stop()
         pool.join()
+
+
+@contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    """Processes started here inherit this, and so print no traceback if stopped while loading."""
+    if threading.current_thread() is not threading.main_thread():  # only it may set handlers
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _use_one_thread() -> None:

@@ -7,7 +7,7 @@ import typer
 
 # Strings, so that a result's `path` is spelled as it was given.
 Paths = Annotated[
-    list[str], typer.Argument(metavar="PATH...", help="Files and folders.", show_default=False)
+    list[str], typer.Argument(metavar="PATH", help="Files and folders.", show_default=False)
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, one line a file.")]
 Out = Annotated[

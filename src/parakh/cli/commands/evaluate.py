@@ -11,7 +11,7 @@ FAILURES_NAMED = 10
 def command(
     manifests: Annotated[
         list[Path],
-        typer.Argument(metavar="MANIFEST...", help="CSV files, or folders with real/ and fake/."),
+        typer.Argument(metavar="MANIFEST", help="CSV files, or folders with real/ and fake/."),
     ],
     json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
     out: Annotated[
