@@ -58,7 +58,7 @@ def case_report(
     with open_recording(file) as recording:
         overview = measure_overview(recording.blocks())
     file.seek(0)
-    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     template = templates(settings.language).get_template("case.html")
     return template.render(
         result=result,

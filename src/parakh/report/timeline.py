@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from parakh.detection.result import Segment, Verdict
+from parakh.detection.result import Result, Segment, Verdict
 
 LONGEST_GAP_S = 0.6  # a breath does not end a passage
 MOST_TICKS = 7
@@ -31,13 +31,13 @@ def _continues(before: Segment, after: Segment) -> bool:
     return alike and after.start_s - before.end_s <= LONGEST_GAP_S
 
 
-def suspect_passages(segments: Iterable[Segment]) -> list[Segment]:
-    """Those that sound synthetic, and the undecided ones that lean that way."""
+def suspect_passages(result: Result) -> list[Segment]:
+    """Those that sound synthetic and, unless the whole is real, the undecided that lean so."""
+    suspect = {Verdict.FAKE}
+    if result.verdict is not Verdict.REAL:
+        suspect.add(Verdict.INCONCLUSIVE)
     return join_segments(
-        segment
-        for segment in segments
-        if segment.verdict is Verdict.FAKE
-        or (segment.verdict is Verdict.INCONCLUSIVE and segment.probability_fake > 0.5)
+        each for each in result.segments if each.verdict in suspect and each.probability_fake > 0.5
     )
 
 

@@ -17,6 +17,7 @@ from parakh.report.microphone import as_replayed
 from parakh.report.overview import measure_overview
 from parakh.report.rendering import templates
 from parakh.web.failures import as_failure
+from parakh.web.playback import needs_copy
 from parakh.web.upload import Upload
 
 PROGRESS_EVERY_S = 0.25
@@ -55,7 +56,7 @@ class CheckEvents:
             self._events.put({"result": result.to_dict()})
             return
         html = {language: self._render(result, language) for language in LANGUAGES}
-        self._events.put({"result": result.to_dict(), "html": html})
+        self._events.put({"result": result.to_dict(), "html": html, "needs_copy": needs_copy(file)})
         with open_recording(file) as recording:
             overview = measure_overview(self._upload.while_wanted(recording.blocks()))
         macros: Any = templates(SOURCE_LANGUAGE).get_template("timeline.html").module

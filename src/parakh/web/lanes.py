@@ -9,6 +9,7 @@ from typing import BinaryIO, TypeVar
 from werkzeug.exceptions import ServiceUnavailable
 
 from parakh.audio.decode import open_recording
+from parakh.batch.pools import usable_cores
 from parakh.errors import ParakhError
 
 SHORT_S = 60
@@ -40,7 +41,7 @@ class Lane:
 
 class Lanes:
     def __init__(self) -> None:
-        cores = os.cpu_count() or 1
+        cores = usable_cores()
         # At least three, so that a long file with a false header cannot close the short lane.
         self.short = Lane(workers=max(cores, 3), waiting=32)
         self.long = Lane(workers=max(cores // 2, 1), waiting=4)

@@ -2,8 +2,10 @@
 
 import json
 import socket
+from contextlib import suppress
 
 import waitress
+from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer
 from waitress.task import ErrorTask
@@ -30,11 +32,18 @@ def create_server(service: Service, port: int) -> BaseWSGIServer:
         max_request_body_size=service.request_limit_bytes + DRAINED_BYTES,
         recv_bytes=2**16,
         channel_request_lookahead=1,  # so that a client's leaving is noticed
-        asyncore_use_poll=True,
         ident="Parakh",
     )
     server.channel_class = _json_channel(service.limit_mb)
     return server
+
+
+def run(server: BaseWSGIServer) -> None:
+    """Until Ctrl-C, which also hangs up on clients, so that their work is dropped at once."""
+    with suppress(KeyboardInterrupt):
+        wasyncore.loop(server.adj.asyncore_loop_timeout, use_poll=True, map=server._map)
+    for channel in list(server.active_channels.values()):
+        channel.handle_close()
 
 
 def url_of(server: BaseWSGIServer) -> str:

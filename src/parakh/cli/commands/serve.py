@@ -39,10 +39,10 @@ def command(
     """Start the web page and the HTTP API."""
     from parakh.detection.detector import Detector
     from parakh.web.access import Access
-    from parakh.web.server import create_server, url_of
+    from parakh.web.server import create_server, run, url_of
     from parakh.web.service import Service
 
     access = Access(host, tuple(allow_host or ()), token, public)
     server = create_server(Service(Detector(model), max_upload_mb, access), port)
     say(f"Parakh is ready at {url_of(server)}  (Ctrl-C stops it)")
-    server.run()
+    run(server)

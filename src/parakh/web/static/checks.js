@@ -15,8 +15,10 @@ export class Check {
   result = null;
   html = null; // the answer in detail, by language
   sound = null; // its waveform and spectrogram
+  needsCopy = false; // to be played
   interruption = null; // why the last request got no answer
   #run = null;
+  #runsInDetail = false;
 
   constructor(file, { name = file.name, microphone = false } = {}) {
     Object.assign(this, { file, name, microphone });
@@ -32,6 +34,8 @@ export class Check {
 
   // A queue asks for verdicts alone; the detail is asked for when a recording is opened.
   async start(detail) {
+    if (this.running && this.#runsInDetail && this.step) return;
+    this.#runsInDetail = detail;
     this.#run?.abort();
     const run = (this.#run = new AbortController());
     this.#update({ step: "uploading", fraction: null, result: this.failed ? null : this.result });
@@ -61,7 +65,7 @@ export class Check {
     if ("sound" in event) this.#update({ sound: event.sound });
     if ("result" in event) {
       const result = { ...event.result, path: this.name };
-      this.#update({ step: null, result, html: event.html ?? null });
+      this.#update({ step: null, result, html: event.html, needsCopy: event.needs_copy });
     }
   }
 

@@ -3,12 +3,15 @@
 import { copyOf, find, word } from "./dom.js";
 import { drawPlayer, setRecording } from "./player.js";
 
+const PASSING_FAULTS = ["bad_request", "busy", "cancelled", "crashed", "unreachable"];
+
 let drawn = null; // what the panel holds, so that it is not rebuilt under the reader
 
 function failure({ code, message }) {
   const card = copyOf("failure");
   find(".headline p", card).textContent = word(code);
   if (message !== word(code)) find(".cause", card).textContent = message;
+  find(".buttons", card).hidden = !PASSING_FAULTS.includes(code);
   return card;
 }
 
@@ -24,7 +27,7 @@ function rebuild(check, content) {
 export function drawDetail(check, { takeFocus = true } = {}) {
   const panel = find("#detail");
   find("#case").hidden = !check;
-  setRecording(check?.file ?? null);
+  setRecording(check);
   if (!check) {
     drawn = null;
     panel.replaceChildren();

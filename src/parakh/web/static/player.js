@@ -7,15 +7,15 @@ const KEY_STEPS_S = { ArrowLeft: -2, ArrowDown: -2, ArrowRight: 2, ArrowUp: 2 };
 const SAME_LENGTH_S = 0.5;
 
 const audio = new Audio();
-let file = null;
-let loaded = null; // the file that `audio` holds
+let shown = null; // the check on the page
+let loaded = null; // the check that `audio` holds
 let passageEnd_s = Infinity;
 
 export function setRecording(next) {
-  if (next === file) return;
+  if (next === shown) return;
   audio.pause();
   audio.currentTime = 0;
-  file = next;
+  shown = next;
 }
 
 function load(blob) {
@@ -29,11 +29,12 @@ function load(blob) {
 
 // The original where the browser reads it as Parakh did; else the server's copy of it.
 async function prepare(wanted) {
-  const duration_s = Number(find("#player").dataset.duration);
+  const { file, needsCopy, result } = wanted;
+  const hasSameLength = () => Math.abs(audio.duration - result.duration_s) < SAME_LENGTH_S;
   loaded = null;
-  if (!(await load(wanted)) || !(Math.abs(audio.duration - duration_s) < SAME_LENGTH_S)) {
-    const copy = await fetchBlob("page/playback", wanted);
-    if (wanted !== file) return;
+  if (needsCopy || !(await load(file)) || !hasSameLength()) {
+    const copy = await fetchBlob("page/playback", file);
+    if (wanted !== shown) return;
     if (!(await load(copy))) throw new Refusal("unplayable");
   }
   loaded = wanted;
@@ -41,8 +42,8 @@ async function prepare(wanted) {
 
 function play(start_s, end_s = Infinity) {
   return whileBusy(find('[data-action="play"]'), async () => {
-    if (loaded !== file) await prepare(file);
-    if (loaded !== file) return;
+    if (loaded !== shown) await prepare(shown);
+    if (loaded !== shown) return;
     audio.currentTime = start_s;
     passageEnd_s = end_s;
     await audio.play().catch((error) => {
@@ -62,12 +63,12 @@ export function drawPlayer() {
   const button = find('[data-action="play"]');
   find("#player").classList.toggle("playing", !audio.paused);
   button.setAttribute("aria-label", audio.paused ? button.dataset.play : button.dataset.pause);
-  if (loaded === file) showPosition(audio.currentTime);
+  if (loaded === shown) showPosition(audio.currentTime);
 }
 
 function seek(position_s) {
   passageEnd_s = Infinity;
-  if (loaded === file) audio.currentTime = position_s;
+  if (loaded === shown) audio.currentTime = position_s;
   showPosition(position_s);
 }
 
@@ -83,7 +84,7 @@ audio.onplay = follow;
 audio.onpause = drawPlayer;
 onAction("play", () => {
   if (!audio.paused) audio.pause();
-  else play(loaded === file && audio.ended ? 0 : find("#seek").valueAsNumber);
+  else play(loaded === shown && audio.ended ? 0 : find("#seek").valueAsNumber);
 });
 onAction("passage", (button) => play(...bounds(button)));
 on("input", "#seek", (slider) => seek(slider.valueAsNumber));

@@ -4,7 +4,10 @@ import { checks } from "./checks.js";
 import { copyOf, find, word } from "./dom.js";
 
 const RANKS = ["fake", "inconclusive", "real", "no_speech", "error", undefined];
-const rank = (check) => RANKS.indexOf(check.result?.verdict);
+const lipsDiffer = (result) => result?.reasons?.includes("lips_do_not_match");
+// Lips that do not match call for a review, whatever the voice sounds like.
+const rank = ({ result }) =>
+  RANKS.indexOf(result?.verdict === "real" && lipsDiffer(result) ? "inconclusive" : result?.verdict);
 const names = new Intl.Collator(undefined, { numeric: true });
 const ORDERS = {
   suspicion: (a, b) => rank(a) - rank(b) || (b.result?.score ?? 0) - (a.result?.score ?? 0),
@@ -29,7 +32,8 @@ export function drawRow(check) {
   find(".state", row).replaceChildren(
     result ? copyOf(`badge-${result.verdict}`) : word(step) + percent,
   );
-  row.title = check.failed ? word(result.error.code) : "";
+  const remark = lipsDiffer(result) ? "lips_differ" : result?.error?.code;
+  find(".remark", row).textContent = remark ? word(remark) : "";
 }
 
 export function drawQueue(opened) {

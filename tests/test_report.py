@@ -1,0 +1,147 @@
+import hashlib
+import html
+import io
+import json
+import math
+import re
+import shlex
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from polarity import RATES, fake_voice, real_voice, save_model
+from recordings import encoded, tone
+
+from parakh.detection.detector import Detector
+from parakh.detection.result import Reason, Segment, Verdict
+from parakh.report.case import Settings, case_report
+from parakh.report.languages import LANGUAGES, catalogue
+from parakh.report.microphone import as_replayed
+from parakh.report.overview import MAX_COLUMNS, measure_overview
+from parakh.report.strength import strength_of
+from parakh.report.timeline import clock, suspect_passages
+
+
+@pytest.fixture(scope="module")
+def detector(tmp_path_factory):
+    return Detector(save_model(tmp_path_factory.mktemp("report") / "model"), threads=1)
+
+
+@pytest.fixture(scope="module")
+def real_result(detector):
+    return detector.check_samples(real_voice())
+
+
+def report_of(detector, content, **settings):
+    return case_report(detector, io.BytesIO(content), "note", Settings(**settings), lambda *_: None)
+
+
+def code_blocks(report):
+    return [html.unescape(text) for text in re.findall(r"<pre><code[^>]*>(.*?)</code>", report)]
+
+
+def test_report_is_self_contained_and_its_command_repeats_it(detector, run_parakh, tmp_path):
+    name, content = "-it's <script>.wav", encoded(fake_voice())
+    (tmp_path / name).write_bytes(content)
+    model = ("--model", detector.bundle.folder)
+    assert run_parakh("report", *model, "--out", "a.html", "--", name, cwd=tmp_path).returncode == 0
+    report = (tmp_path / "a.html").read_text()
+    expected = [hashlib.sha256(content).hexdigest(), detector.info.sha256, "Likely fake"]
+    expected += ["more likely from a computer", "Acoustic evidence", "1.2%", "1,234", "Limits"]
+    assert [text for text in expected if text not in report] == []
+    assert "<script" not in report
+    assert re.findall(r'(?:src|href)="(\w*)', report) == ["data"]
+
+    command, result = code_blocks(report)
+    run_parakh(*shlex.split(command)[1:], cwd=tmp_path)
+    _, repeated = code_blocks((tmp_path / "report.html").read_text())
+    assert json.loads(repeated) | {"path": name} == json.loads(result)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["empty.wav", "--out", "kept.html"], 1),
+        (["kept.html", "--out", "kept.html"], 2),
+        (["empty.wav", "--out", "kept.html", "--language", "fr"], 2),
+    ],
+)
+def test_failure_loses_nothing(run_parakh, tmp_path, arguments, status):
+    (tmp_path / "empty.wav").touch()
+    (tmp_path / "kept.html").write_text("earlier")
+    assert run_parakh("report", *arguments, cwd=tmp_path).returncode == status
+    assert (tmp_path / "kept.html").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_blink_of_silence_gets_a_report_in_each_language(detector, language):
+    report = report_of(detector, encoded(np.zeros(100, np.float32)), language=language)
+    assert catalogue(language).gettext("No speech") in report
+    assert "nan" not in re.sub(r'src="data:[^"]*', "", report).lower().split()
+
+
+def test_model_without_rates_says_so(tmp_path):
+    detector = Detector(save_model(tmp_path / "model", error_rates={}))
+    assert "no measured error rates" in report_of(detector, encoded(tone(1)))
+
+
+def test_video_report_plots_lip_sync(detector, shared):
+    report = report_of(detector, (shared / "video/0754ca7a7df7.mp4").read_bytes())
+    [points] = re.findall(r'<polyline points="([^"]*)"', report)
+    depths = [float(point.split(",")[1]) for point in points.split()]
+    distances = json.loads(code_blocks(report)[1])["sync"]["distances"]
+    assert np.corrcoef(depths, distances)[0, 1] == pytest.approx(-1, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("missed", "verdict"), [(0.05, "real"), (0.051, "inconclusive"), (None, "inconclusive")]
+)
+def test_microphone_is_real_only_within_the_miss_limit(real_result, missed, verdict):
+    config = {"error_rates": {"replay": RATES | {"fake_called_real": missed}}} if missed else {}
+    judged = as_replayed(real_result, config)
+    assert {judged.verdict, *(segment.verdict for segment in judged.segments)} == {verdict}
+    assert as_replayed(replace(real_result, verdict=Verdict.FAKE), config).verdict == "fake"
+
+
+@pytest.mark.parametrize(
+    ("ratio", "shown", "step"),
+    [(1, 1, 0), (9.9, 9, 0), (47, 40, 1), (999, 900, 2), (1e99, 1000, 3)],
+)
+def test_strength_is_never_overstated(real_result, ratio, shown, step):
+    strength = strength_of(replace(real_result, score=-math.log(ratio)))
+    assert (strength.ratio, strength.step, strength.backs_verdict) == (shown, step, True)
+
+
+def test_uncalibrated_score_has_no_strength(real_result):
+    assert strength_of(replace(real_result, reasons=(Reason.REFERENCE_MODEL,))) is None
+
+
+def test_neighbouring_suspect_segments_make_one_passage(real_result):
+    fake, unsure = Verdict.FAKE, Verdict.INCONCLUSIVE
+    segments = [Segment(0, 2, 0.9, fake), Segment(1, 3, 0.9, fake, channel=1)]
+    segments += [Segment(2, 4, 0.99, fake), Segment(4, 6, 0.4, unsure), Segment(6, 8, 0.6, unsure)]
+    passages = suspect_passages(replace(real_result, verdict=fake, segments=segments))
+    assert passages == [Segment(0, 4, 0.99, fake), segments[1], segments[4]]
+
+
+def test_clock_carries():
+    assert [clock(59.96, 1), clock(7.42, 1), clock(3723)] == ["1:00.0", "0:07.4", "1:02:03"]
+
+
+def test_overview_places_a_tone_in_time_and_frequency_in_bounded_memory():
+    silence = np.zeros((64_000, 2), np.float32)
+    antiphase = tone(4, hz=2000)[:, None] * np.float32([1, -1])
+    tracemalloc.start()
+    overview = measure_overview(
+        antiphase if second == 448 else silence for second in range(0, 600, 4)
+    )
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    column, row = np.unravel_index(overview.level_db.argmax(), overview.level_db.shape)
+    assert overview.duration_s == 600
+    assert len(overview.peaks) <= MAX_COLUMNS
+    assert 448 <= 600 * (column + 0.5) / len(overview.peaks) <= 452
+    assert row * 8000 / 256 == 2000
+    assert np.flatnonzero(overview.waveform()).mean() / 240 == pytest.approx(0.75, abs=0.01)
+    assert peak_bytes < 30e6  # the samples alone would take 77 MB
