@@ -39,7 +39,7 @@ class Inputs:
         # The header of a FLAC file holds its rate and its count of samples.
         headers = [int.from_bytes(Path(clip.path).read_bytes()[18:26]) for clip in clips]
         audio_s = sum((header & (2**36 - 1)) / (header >> 44) for header in headers)
-        name = f"{len(clips)} dev clips, {audio_s / 60:.0f} min"
+        name = f"{len(clips)} dev clips, {_length(audio_s)}"
         return Input(name, tuple(clip.path for clip in clips), audio_s)
 
     def labelled(self, count: int) -> Input:
@@ -50,7 +50,7 @@ class Inputs:
     def videos(self, count: int) -> Input:
         paths = sorted((self.data / "video").glob("*.mp4"))[: min(self.scaled(count), count)]
         audio_s = sum(map(_duration_s, paths))
-        return Input(f"{len(paths)} MP4, {audio_s:.0f} s", tuple(paths), audio_s)
+        return Input(f"{len(paths)} MP4, {_length(audio_s)}", tuple(paths), audio_s)
 
     def long_video(self, seconds: int) -> Input:
         target, source = self.scratch / "long.mp4", self.videos(1).paths[0]
@@ -87,8 +87,11 @@ def _concat_line(clip: Clip) -> str:
 
 def _one_file(kind: str, path: Path) -> Input:
     audio_s = _duration_s(path)
-    length = f"{audio_s / 60:.0f} min" if audio_s > 100 else f"{audio_s:.0f} s"
-    return Input(f"{kind}, {length}", (path,), audio_s)
+    return Input(f"{kind}, {_length(audio_s)}", (path,), audio_s)
+
+
+def _length(audio_s: float) -> str:
+    return f"{audio_s / 60:.0f} min" if audio_s > 100 else f"{audio_s:.0f} s"
 
 
 def _duration_s(path: object) -> float:

@@ -3,11 +3,12 @@
 import multiprocessing
 import os
 import signal
-import threading
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from typing import Any
 
 from parakh.errors import ErrorCode, ParakhError
@@ -38,7 +39,7 @@ def local_pool(workers: int) -> Iterator[Pool]:
     context: Any = multiprocessing.get_context("spawn")
     pool = pebble.ProcessPool(workers, initializer=_use_one_thread, context=context)
     try:
-        with _ctrl_c_ignored():
+        with _ctrl_c_deferred():
             pool.schedule(int)  # the first job starts the workers
         yield Pool(pool.schedule, lambda: workers, pebble.ProcessExpired)
     finally:
@@ -47,16 +48,17 @@ def local_pool(workers: int) -> Iterator[Pool]:
 
 
 @contextmanager
-def _ctrl_c_ignored() -> Iterator[None]:
+def _ctrl_c_deferred() -> Iterator[None]:
     """Processes started here inherit this, and so print no traceback if stopped while loading."""
-    if threading.current_thread() is not threading.main_thread():  # only it may set handlers
+    if sys.platform == "win32":
         yield
         return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    resource_tracker.ensure_running()  # starting it later would lift the block
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _use_one_thread() -> None:
