@@ -14,7 +14,7 @@ from parakh.cli import commands
 from parakh.cli.terminal import note
 from parakh.errors import ErrorCode, ParakhError
 
-FIRST_IN_HELP = "check"
+EVERYDAY_COMMANDS = ("check", "serve", "report", "describe", "sync")  # first in the help
 WRONG_CALLS = {
     ErrorCode.BAD_REQUEST,
     ErrorCode.BAD_MODEL,
@@ -24,8 +24,8 @@ WRONG_CALLS = {
 MODULES_OF_EXTRAS = {
     "video": ("cv2",),
     "cluster": ("dask", "distributed"),
-    "lab": ("pandas", "pyarrow", "sklearn"),
-    "train": ("librosa", "onnx", "onnxscript", "pyworld", "torch", "transformers"),
+    "lab": ("pandas", "pyarrow"),
+    "train": "huggingface_hub librosa onnx onnxscript pyworld sklearn torch transformers".split(),
 }
 
 
@@ -53,8 +53,8 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_root)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in sorted(names, key=lambda name: name != FIRST_IN_HELP):
-        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    for name in dict.fromkeys([*EVERYDAY_COMMANDS, *names]):
+        app.command(name.replace("_", "-"))(import_module(f"{commands.__name__}.{name}").command)
     return app
 
 
