@@ -25,7 +25,7 @@ MODULES_OF_EXTRAS = {
     "video": ("cv2",),
     "cluster": ("dask", "distributed"),
     "lab": ("pandas", "pyarrow"),
-    "train": "huggingface_hub librosa onnx onnxscript pyworld sklearn torch transformers".split(),
+    "train": "huggingface_hub librosa onnx pyworld sklearn torch transformers".split(),
 }
 
 
