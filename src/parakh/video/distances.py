@@ -4,21 +4,20 @@ LSE-D is min D and LSE-C is median D - min D (Chung and Zisserman 2016; Prajwal 
 Only windows with speech count.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from parakh.video.embedding import Embed, mouth_input, sound_input
-from parakh.video.mouth import lip_motion
+from parakh.video.mouth import MOUTH_SIZE, is_clearly_seen, moves
 from parakh.video.result import MAX_SHIFT_FRAMES, SHIFTS_MS
 from parakh.video.sound import Sound
 from parakh.video.tracks import Track
 
 SHIFTS = len(SHIFTS_MS)
 STRETCH_FRAMES = 50
-STILL_BELOW_PX = 0.15  # 99% of speaking mouths move more
 FEWEST_WINDOWS = 8  # a mean of fewer is too noisy to stand as the best shift
 
 
@@ -28,11 +27,18 @@ class Curve:
 
     sums: np.ndarray
     counts: np.ndarray
+    unclear_windows: float = 0  # of the mouth
+    noisy_windows: float = 0
 
     @classmethod
     def total(cls, curves: Sequence["Curve"]) -> "Curve":
         zero = np.zeros(SHIFTS)
-        return cls(sum((c.sums for c in curves), zero), sum((c.counts for c in curves), zero))
+        return cls(
+            sum((curve.sums for curve in curves), zero),
+            sum((curve.counts for curve in curves), zero),
+            sum(curve.unclear_windows for curve in curves),
+            sum(curve.noisy_windows for curve in curves),
+        )
 
     @property
     def windows(self) -> float:
@@ -83,28 +89,33 @@ class Stretch:
 
 def compare(tracks: Sequence[Track], sound: Sound, embed: Embed) -> list[Stretch]:
     """`tracks` count their frames from the start of `sound`, and end within it."""
-    seats = _seats(tracks)
+    seats, spectra = _seats(tracks), sound_input(sound)
     distances = np.zeros((len(seats), len(sound), SHIFTS))
-    motion = np.full((len(seats), len(sound)), np.nan)
-    spectra = sound_input(sound)
+    mouths = np.zeros((len(seats), len(sound), MOUTH_SIZE), np.float32)
+    present = np.zeros((len(seats), len(sound)), bool)
     for seat, track in ((seat, track) for seat, own in enumerate(seats) for track in own):
         seen, heard = embed(mouth_input(track.mouths), spectra)
         distances[seat, track.frames] = shifted_distances(seen, heard, track.first_frame)
-        motion[seat, track.frames] = lip_motion(track.mouths)
-    present = ~np.isnan(motion)
+        mouths[seat, track.frames], present[seat, track.frames] = track.mouths, True
     counted = present[..., None] & _at_each_shift(sound.is_speech)
-    stretches = []
-    for start in range(0, len(sound), STRETCH_FRAMES):
-        span = slice(start, start + STRETCH_FRAMES)
-        faces = tuple(
-            Curve((distances[seat, span] * mask).sum(axis=0), mask.sum(axis=0))
-            for seat, mask in enumerate(counted[:, span])
-            if mask.any() and np.nanmean(motion[seat, span]) >= STILL_BELOW_PX
-        )
+
+    def curves(span: slice) -> Iterator[Curve]:
+        for seat, mask in enumerate(counted[:, span]):
+            mouth = mouths[seat, span][present[seat, span]]
+            if mask.any() and moves(mouth):
+                curve = Curve((distances[seat, span] * mask).sum(axis=0), mask.sum(axis=0))
+                yield replace(
+                    curve,
+                    unclear_windows=0 if is_clearly_seen(mouth) else curve.windows,
+                    noisy_windows=curve.windows if sound.is_noisy else 0,
+                )
+
+    def stretch(span: slice) -> Stretch:
         face = present[:, span].any(axis=0)
         spoken = face & sound.is_speech[span]
-        stretches.append(Stretch(len(face), int(face.sum()), int(spoken.sum()), faces))
-    return stretches
+        return Stretch(len(face), int(face.sum()), int(spoken.sum()), tuple(curves(span)))
+
+    return [stretch(slice(i, i + STRETCH_FRAMES)) for i in range(0, len(sound), STRETCH_FRAMES)]
 
 
 def shifted_distances(seen: np.ndarray, heard: np.ndarray, first_frame: int = 0) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The picture as a player shows it: upright, with square pixels, 25 times a second."""
 
+import math
 from collections.abc import Iterator
-from itertools import chain
 from typing import cast
 
 import av
@@ -19,6 +19,7 @@ Image = NDArray[np.uint8]  # (height, width, RGB)
 
 LONGEST_SIDE_PX = 960  # the face mesh sees 192 pixels, so more would only cost time
 MAX_PIXELS = 8192 * 4320
+HALF_FRAME_S = 0.5 / FRAME_RATE_HZ
 
 
 class Picture:
@@ -40,22 +41,28 @@ class Picture:
         A frame that is nearest twice comes as the same object.
         """
         count = 0
+        for from_s, until_s, frame in self._showings():
+            image = None
+            while (now_s := start_s + count / FRAME_RATE_HZ) <= until_s:
+                count += 1
+                if image is None and now_s >= from_s:
+                    image = self._upright(frame)
+                yield image
+
+    def _showings(self) -> Iterator[tuple[float, float, av.VideoFrame]]:
+        """Each frame, with the times between which it is the one to take."""
         frames = self._timed_frames()
         if (first := next(frames, None)) is None:
             raise ParakhError(ErrorCode.DAMAGED, "The picture is damaged: none of it decodes.")
         time_s, frame = first
-        for next_s, next_frame in chain(frames, [(None, frame)]):
-            until_s = time_s + 0.5 / FRAME_RATE_HZ if next_s is None else _handover(time_s, next_s)
-            image = None
-            while (now_s := start_s + count / FRAME_RATE_HZ) <= until_s:
-                count += 1
-                if now_s < first[0] - 0.5 / FRAME_RATE_HZ:
-                    yield None
-                    continue
-                if image is None:
-                    image = self._upright(frame)
-                yield image
-            time_s, frame = cast(float, next_s), next_frame
+        from_s = time_s - HALF_FRAME_S
+        for next_s, next_frame in frames:
+            # Halfway to the next, but a frame that is held stays until nearly then.
+            until_s = max((time_s + next_s) / 2, next_s - 0.1)
+            yield from_s, until_s, frame
+            from_s, time_s, frame = until_s, next_s, next_frame
+        is_photograph = frame is first[1]
+        yield from_s, math.inf if is_photograph else time_s + HALF_FRAME_S, frame
 
     def _timed_frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
         step_s = 1 / float(self._stream.guessed_rate or FRAME_RATE_HZ)
@@ -85,8 +92,3 @@ class Picture:
             message = "The picture is in a colour format that is not known."
             raise ParakhError(ErrorCode.UNSUPPORTED, message) from None
         return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)), np.uint8)
-
-
-def _handover(time_s: float, next_s: float) -> float:
-    """Halfway between two frames, but a frame that is held stays until nearly the next."""
-    return max((time_s + next_s) / 2, next_s - 0.1)

@@ -5,6 +5,7 @@ Neither depends on the look of a face, which ten minutes of training video could
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from parakh.video.faces import OUTER_EYE_CORNERS, Square, as_complex, square_around
 
@@ -17,6 +18,7 @@ SPANS = np.array(
         *[(2, 0), (2, 17), (2, 61), (2, 291), (2, 152), (17, 152)],  # from the nose and the chin
     ]
 )
+HEIGHTS = [0, 3]  # places in SPANS
 FACE_SPANS = np.array([OUTER_EYE_CORNERS, (168, 2)])  # speech moves neither
 ABOVE_THE_JAW = [61, 291, 0, 2]
 
@@ -27,6 +29,11 @@ FLOW_ROWS, FLOW_COLUMNS = 8, 4
 SHAPE_SIZE = len(SPANS)
 MOUTH_SIZE = SHAPE_SIZE + FLOW_ROWS * FLOW_COLUMNS  # half the columns, in two directions
 
+STILL_BELOW_PX = 0.15  # of the view, in a frame; 99% of speaking mouths move more
+REPEAT_BELOW_PX = 0.03
+LEAST_NEW_FRAMES = 0.4  # 10 a second
+LEAST_AGREEMENT = 0.6  # a correlation; it is near 0.9 for a speaking mouth, and 0 for a covered one
+
 
 def describe_mouth(before: np.ndarray, grey: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """MOUTH_SIZE numbers for the face at `landmarks` in `grey`, which follows `before`."""
@@ -34,10 +41,30 @@ def describe_mouth(before: np.ndarray, grey: np.ndarray, landmarks: np.ndarray) 
     return np.concatenate([shape, _flow(before, grey, _view(landmarks)).ravel()], dtype=np.float32)
 
 
-def lip_motion(mouths: np.ndarray) -> np.ndarray:
-    """For each frame, how fast the mouth opens or shuts, in pixels of its view."""
-    downward = mouths[:, SHAPE_SIZE:].reshape(len(mouths), FLOW_ROWS, -1, 2)[:, :, -1, 1]
-    return np.ptp(downward[:, 1:-1], axis=1)
+def moves(mouths: np.ndarray) -> bool:
+    """`mouths` are consecutive rows from `describe_mouth`."""
+    return bool(_speeds_px(mouths).mean() >= STILL_BELOW_PX)
+
+
+def is_clearly_seen(mouths: np.ndarray) -> bool:
+    """Whether frames come often enough, and landmarks and flow agree on when the mouth opens.
+
+    Behind a hand or a mask, or in a blur, the face mesh still guesses at lips.
+    """
+    downward, height = _downward(mouths), mouths[:, HEIGHTS].sum(axis=1)
+    opening = [np.diff(height, prepend=height[0]), downward[:, 3:6].mean(axis=1) - downward[:, 1]]
+    by_mesh, by_flow = ndimage.gaussian_filter1d(opening, 1, axis=1)
+    agree = by_mesh @ by_flow > LEAST_AGREEMENT * np.linalg.norm(by_mesh) * np.linalg.norm(by_flow)
+    return bool(agree and np.mean(_speeds_px(mouths) > REPEAT_BELOW_PX) >= LEAST_NEW_FRAMES)
+
+
+def _downward(mouths: np.ndarray) -> np.ndarray:
+    """The flow along the middle of the face, from the nose down."""
+    return mouths[:, SHAPE_SIZE:].reshape(len(mouths), FLOW_ROWS, -1, 2)[:, :, -1, 1]
+
+
+def _speeds_px(mouths: np.ndarray) -> np.ndarray:
+    return np.ptp(_downward(mouths)[:, 1:-1], axis=1)
 
 
 def _lengths(landmarks: np.ndarray, pairs: np.ndarray) -> np.ndarray:

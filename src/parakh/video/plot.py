@@ -29,7 +29,7 @@ def sync_png(result: SyncResult) -> bytes:
         title=f"{_name(result.verdict).capitalize()}: offset {result.offset_ms:+d} ms, "
         f"LSE-C {result.lse_c:.2f}, LSE-D {result.lse_d:.2f}",
         xlabel="Delay of the sound, ms",
-        ylabel="D(k), mean distance of mouth and sound",
+        ylabel="D(k), mean distance",
     )
     keys = []
     for verdict, colour in COLOURS.items():

@@ -9,6 +9,7 @@ from scipy import fft, ndimage
 from parakh.audio import SAMPLE_RATE_HZ, rms
 from parakh.audio.activity import FRAME
 from parakh.audio.passages import Passage
+from parakh.audio.quality import measure
 from parakh.video.result import FRAME_RATE_HZ
 
 SAMPLES_PER_FRAME = SAMPLE_RATE_HZ // FRAME_RATE_HZ
@@ -23,12 +24,14 @@ FILTERS = np.array(
     ]
 )
 AROUND_SPEECH_FRAMES = 4  # lips open before a word and close after it
+NOISY_BELOW_DB = 15
 
 
 @dataclass(frozen=True)
 class Sound:
     spectra: np.ndarray  # (frames, SPECTRA_PER_FRAME, BANDS), log power
     is_speech: np.ndarray  # for each frame
+    is_noisy: bool
 
     def __len__(self) -> int:
         return len(self.is_speech)
@@ -48,4 +51,6 @@ def describe_sound(passage: Passage) -> Sound:
     floor = 1e-3 * power.mean(axis=0) + 1e-5 * power.mean() + 1e-10
     spectra = np.log(power + floor).astype(np.float32).reshape(frames, SPECTRA_PER_FRAME, BANDS)
     flags = np.append(passage.is_speech, False)[np.arange(frames) * SAMPLES_PER_FRAME // FRAME]
-    return Sound(spectra, ndimage.binary_dilation(flags, iterations=AROUND_SPEECH_FRAMES))
+    is_speech = ndimage.binary_dilation(flags, iterations=AROUND_SPEECH_FRAMES)
+    is_noisy = bool(flags.any()) and measure(passage.samples)[0] < NOISY_BELOW_DB
+    return Sound(spectra, is_speech, is_noisy)

@@ -60,7 +60,6 @@ def measure_sync(
 
 
 def _with_damage(result: SyncResult) -> SyncResult:
-    """What a decoder makes up matches no sound, so a mismatch then proves nothing."""
-    if result.lips_do_not_match:
-        result = replace(result, verdict=SyncVerdict.INCONCLUSIVE, reasons=(), segments=())
-    return replace(result, reasons=(*result.reasons, SyncReason.DAMAGED_PICTURE))
+    reasons = (*result.reasons, SyncReason.DAMAGED_PICTURE)
+    verdict = result.verdict if result.face_s else SyncVerdict.INCONCLUSIVE  # one may be lost in it
+    return replace(result, verdict=verdict, reasons=reasons)

@@ -15,10 +15,12 @@ from parakh.video.result import (
 )
 
 IN_SYNC_WITHIN_MS = 160
-LEAST_WINDOWS = 20
+LEAST_WINDOWS, LEAST_NOISY_WINDOWS = 20, 100
 LEAST_UNMATCHED_STRETCHES = 3  # in a row; one or two happen by chance in a long video
+LEAST_DRIFTING_STRETCHES = 4  # that match on their own
 
 Finding = SyncReason | None  # None when the lips match, in time
+MATCHES = (None, SyncReason.CONSTANT_OFFSET)
 VERDICTS = {
     None: SyncVerdict.IN_SYNC,
     SyncReason.CONSTANT_OFFSET: SyncVerdict.OUT_OF_SYNC,
@@ -43,23 +45,27 @@ class Thresholds:
         # In a long video, the choice among faces alone makes a shallow dip that is beyond chance.
         if deep or (beyond_chance and curve.lse_c >= self.least_lse_c / 2):
             return SyncReason.WEAK_EVIDENCE
-        return SyncReason.NO_MATCH
+        return SyncReason.NO_MATCH if _would_show_a_match(curve) else SyncReason.WEAK_EVIDENCE
+
+
+def _would_show_a_match(curve: Curve) -> bool:
+    """Finding no match says nothing of a hidden mouth, or of a few words in noise."""
+    long_enough = curve.noisy_windows <= curve.windows / 2 or curve.windows >= LEAST_NOISY_WINDOWS
+    return long_enough and curve.unclear_windows <= curve.windows / 2
 
 
 def conclude(stretches: Sequence[Stretch], thresholds: Thresholds) -> SyncResult:
     curves = speakers(stretches)
     whole = Curve.total(curves)
-    finding = thresholds.finding(whole)
     # A stretch alone is too short to judge, so each is judged with its neighbours.
     nearby = [Curve.total(curves[max(i - 1, 0) : i + 2]) for i in range(len(curves))]
     local = [
         thresholds.finding(near) if own.windows else SyncReason.TOO_SHORT
         for own, near in zip(curves, nearby, strict=True)
     ]
+    finding = _overall(whole, local, curves, thresholds)
     if finding == SyncReason.TOO_SHORT:
         finding = _why_no_figures(stretches)
-    elif finding != SyncReason.NO_MATCH and _has_unmatched_run(local):
-        finding = SyncReason.PARTLY_MATCHED
 
     face_s = sum(stretch.face_frames for stretch in stretches) / FRAME_RATE_HZ
     ends = accumulate(stretch.frames for stretch in stretches)
@@ -79,13 +85,29 @@ def conclude(stretches: Sequence[Stretch], thresholds: Thresholds) -> SyncResult
     return result if whole.windows < LEAST_WINDOWS else _with_figures(result, whole)
 
 
+def _overall(
+    whole: Curve, local: Sequence[Finding], curves: Sequence[Curve], thresholds: Thresholds
+) -> Finding:
+    finding = thresholds.finding(whole)
+    matched = [own for own in local if own in MATCHES]
+    judged = len(local) - local.count(SyncReason.TOO_SHORT)
+    # When the offset drifts, or changes at edits, the parts match and no one shift suits the whole.
+    if finding not in MATCHES and len(matched) >= max(LEAST_DRIFTING_STRETCHES, judged / 2):
+        finding = SyncReason.CONSTANT_OFFSET if any(matched) else None
+    if finding == SyncReason.NO_MATCH or not matched:
+        return finding
+    partly = _has_unmatched_passage(local, curves, whole.best, thresholds)
+    return SyncReason.PARTLY_MATCHED if partly else finding
+
+
 def _verdict(finding: Finding, face_seen: float) -> SyncVerdict:
     return VERDICTS.get(finding, SyncVerdict.INCONCLUSIVE) if face_seen else SyncVerdict.NO_FACE
 
 
 def _in_light_of(whole: Finding, local: Finding) -> Finding:
     """Among many stretches a few differ from the whole by chance; those are left undecided."""
-    return local if whole in (local, SyncReason.PARTLY_MATCHED) else SyncReason.WEAK_EVIDENCE
+    agree = whole in (local, SyncReason.PARTLY_MATCHED) or (whole in MATCHES and local in MATCHES)
+    return local if agree else SyncReason.WEAK_EVIDENCE
 
 
 def _why_no_figures(stretches: Sequence[Stretch]) -> SyncReason:
@@ -95,9 +117,16 @@ def _why_no_figures(stretches: Sequence[Stretch]) -> SyncReason:
     return SyncReason.STILL_PICTURE if still_frames >= LEAST_WINDOWS else SyncReason.TOO_SHORT
 
 
-def _has_unmatched_run(findings: Sequence[Finding]) -> bool:
-    runs = (list(run) for finding, run in groupby(findings) if finding == SyncReason.NO_MATCH)
-    return any(len(run) >= LEAST_UNMATCHED_STRETCHES for run in runs)
+def _has_unmatched_passage(
+    findings: Sequence[Finding], curves: Sequence[Curve], shift: int, thresholds: Thresholds
+) -> bool:
+    """A long video gives many chances to miss, so a passage must be far from matching."""
+    for finding, run in groupby(zip(findings, curves, strict=True), key=lambda pair: pair[0]):
+        own = [curve for _, curve in run]
+        is_passage = finding == SyncReason.NO_MATCH and len(own) >= LEAST_UNMATCHED_STRETCHES
+        if is_passage and Curve.total(own).confidences[shift] < thresholds.least_lse_c / 3:
+            return True
+    return False
 
 
 def _with_figures(result: SyncResult, curve: Curve) -> SyncResult:

@@ -1,4 +1,4 @@
-"""`parakh evaluate_sync`."""
+"""`parakh evaluate-sync`."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`parakh train_sync`."""
+"""`parakh train-sync`."""
 
 from pathlib import Path
 from typing import Annotated
