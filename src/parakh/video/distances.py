@@ -111,7 +111,7 @@ def compare(tracks: Sequence[Track], sound: Sound, embed: Embed) -> list[Stretch
                 )
 
     def stretch(span: slice) -> Stretch:
-        face = present[:, span].any(axis=0)
+        face = present[:, span].sum(axis=0) > 0
         spoken = face & sound.is_speech[span]
         return Stretch(len(face), int(face.sum()), int(spoken.sum()), tuple(curves(span)))
 

@@ -18,6 +18,7 @@ IN_SYNC_WITHIN_MS = 160
 LEAST_WINDOWS, LEAST_NOISY_WINDOWS = 20, 100
 LEAST_UNMATCHED_STRETCHES = 3  # in a row; one or two happen by chance in a long video
 LEAST_DRIFTING_STRETCHES = 4  # that match on their own
+SLIVER_FRAMES = 5  # the sound often outlasts the picture by a little
 
 Finding = SyncReason | None  # None when the lips match, in time
 MATCHES = (None, SyncReason.CONSTANT_OFFSET)
@@ -77,6 +78,7 @@ def conclude(stretches: Sequence[Stretch], thresholds: Thresholds) -> SyncResult
             None if own == SyncReason.TOO_SHORT else round(float(near.confidences[whole.best]), 4),
         )
         for stretch, end, own, near in zip(stretches, ends, local, nearby, strict=True)
+        if stretch.face_frames or stretch.frames >= SLIVER_FRAMES
     )
     reasons = (finding,) if finding and face_s else ()
     result = SyncResult(
