@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from random_tables import random_table
 
 from parakh.audio.encode import encode
 from parakh.audio.passages import read_mono
@@ -15,32 +16,19 @@ from parakh.lab.study.indicators import find_indicators
 from parakh.lab.study.report import write_study
 
 
-def random_table(rows=2000, sources=40, seed=0):
-    rng = np.random.default_rng(seed)
-    table = pd.DataFrame(rng.standard_normal((rows, len(DESCRIPTORS))), columns=list(DESCRIPTORS))
-    numbers = np.arange(rows)
-    labels = {
-        "path": numbers.astype(str),
-        "label": np.where(numbers % 2, "fake", "real"),
-        "source": (numbers % sources).astype(str),
-    }
-    rest = {"speaker": "", "language": "hi", "family": "vits", "channel": "clean"}
-    return table.join(pd.DataFrame(labels | rest | {"snr_db": 30.0, "bandwidth_hz": 8000.0}))
-
-
 def indicators(table):
     return find_indicators(table).set_index("descriptor")
 
 
 def test_a_planted_effect_is_recovered_with_its_size_and_direction():
     table = random_table()
-    table.loc[table["label"] == "fake", "jitter_local"] -= 1.2816  # to the real tenth percentile
+    table.loc[table["label"] == "fake", "jitter_local"] -= 0.8416  # to the real 20th percentile
     found = indicators(table)
     planted = found.loc["jitter_local"]
     assert list(found.index[found["selected"]]) == ["jitter_local"]
     assert planted["direction"] == "below"
-    assert planted["p_real"] == pytest.approx(0.1, abs=0.01)
-    assert planted["delta_p"] == pytest.approx(0.4, abs=0.05)
+    assert planted["p_real"] == pytest.approx(0.2, abs=0.03)
+    assert planted["delta_p"] == pytest.approx(0.3, abs=0.05)
     assert planted["delta_p_low"] < planted["delta_p"] < planted["delta_p_high"]
     assert planted["pr"] == pytest.approx(planted["p_df"] / planted["p_real"])
 
@@ -66,7 +54,7 @@ def test_an_anomaly_that_no_real_clip_shows_has_a_finite_ratio():
     table = random_table(200)
     table["pause_rate_hz"] = (table["label"] == "fake") * 1.0
     found = indicators(table).loc["pause_rate_hz"]
-    assert (found["p_real"], found["p_df"], found["pr"]) == (0, 1, 200)
+    assert (found["p_real"], found["p_df"], found["pr"]) == (0, 1, 2 * found["n_real"])
     assert found["selected"] and np.isfinite(found["pr_high"])
 
 
@@ -130,8 +118,8 @@ def test_a_table_is_reused_until_its_file_changes(shared, tmp_path):
 def test_the_command_studies_a_folder_despite_a_broken_file(shared, tmp_path, run_parakh):
     for label in ("real", "fake"):
         (tmp_path / label).mkdir()
-    for number, path in enumerate(sorted((shared / "corpus/dev").iterdir())[:12]):
-        samples = read_mono(path, 2)
+    for number, path in enumerate(sorted((shared / "corpus/dev").iterdir())[:24]):
+        samples = read_mono(path, 1.5)
         samples *= 0.05 / samples.std()
         (tmp_path / f"real/{number}.flac").write_bytes(encode(samples))
         (tmp_path / f"fake/{number}.flac").write_bytes(encode(samples / 10))
@@ -145,3 +133,15 @@ def test_the_command_studies_a_folder_despite_a_broken_file(shared, tmp_path, ru
     assert list(rows) == list(DESCRIPTORS)
     assert (rows["loudness_lufs"]["selected"], rows["cpp_db"]["selected"]) == ("true", "false")
     assert set(tables.read_table(out)["channel"]) == {"clean", "mulaw"}
+
+
+def test_intervals_of_useless_descriptors_hold_zero():
+    found = indicators(random_table())
+    assert ((found["delta_p_low"] <= 0) & (found["delta_p_high"] >= 0)).mean() > 0.88
+    assert found["delta_p"].mean() == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize("rows", [0, 2, 5])
+def test_too_few_clips_give_no_figures(rows):
+    found = indicators(random_table(rows))
+    assert found["delta_p"].isna().all() and not found["selected"].any()

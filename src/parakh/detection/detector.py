@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
+from pkgutil import resolve_name
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +16,7 @@ from parakh.audio.decode import Conditioner, Recording, open_recording
 from parakh.audio.quality import Quality
 from parakh.bundles import ModelInfo, load_bundle
 from parakh.detection.calibration import pooled
-from parakh.detection.judges import Findings, OnSegment, ReferenceJudge, WaveformJudge
+from parakh.detection.judges import Findings, OnSegment
 from parakh.detection.lips import with_lips
 from parakh.detection.result import Reason, Result, Segment, Verdict
 from parakh.detection.verdicts import worst
@@ -28,7 +29,13 @@ CLIPPED_ABOVE = 0.01
 MOST_LOST = 0.1  # past this, what a decoder makes up could pass for synthesis
 ARRAY_BLOCK = 2**16
 
-JUDGES: dict[str, Callable] = {"waveform": WaveformJudge, "reference": ReferenceJudge}
+# By name, so that a plain check imports neither SciPy nor Praat.
+JUDGES = {
+    "waveform": "parakh.detection.judges:WaveformJudge",
+    "reference": "parakh.detection.judges:ReferenceJudge",
+    "acoustic": "parakh.detection.acoustic:AcousticJudge",
+    "hybrid": "parakh.detection.acoustic:HybridJudge",
+}
 
 Progress = Callable[[float, float | None], object]
 
@@ -46,12 +53,18 @@ class Detector:
         """`model` is a shipped name or a bundle's folder. `threads` share one recording."""
         self.bundle = load_bundle(model, JUDGES)
         self.triage = triage
-        self._judge = JUDGES[self.bundle.kind](self.bundle, triage)
+        self._judge = resolve_name(JUDGES[self.bundle.kind])(self.bundle, triage)
         self._threads = threads or os.cpu_count() or 1
 
     @property
     def info(self) -> ModelInfo:
         return self.bundle.info
+
+    @cached_property
+    def _explainer(self) -> Callable:
+        from parakh.detection.explaining import Explainer
+
+        return Explainer(self.bundle)
 
     def check(
         self,
@@ -66,11 +79,16 @@ class Detector:
         if name is None:
             name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
         with open_binary(source) as file, open_recording(file) as recording:
+            if explain and not file.seekable():
+                message = "Explaining reads a recording twice. Give a file, not a pipe."
+                raise ParakhError(ErrorCode.BAD_REQUEST, message)
             threads = self._threads if file.seekable() else 1  # a live pipe cannot wait
             findings = self._judge(_reported(recording, progress), threads, on_segment)
             result = self._result(name, findings, recording.conditioner, recording.lost_fraction)
             if recording.truncated:
                 result = replace(result, reasons=(*result.reasons, Reason.TRUNCATED))
+            if explain and result.score is not None:
+                result = replace(result, evidence=self._explainer(file, worst(findings.channels)))
             if recording.has_video and file.seekable():
                 result = with_lips(result, file, progress)
         return result

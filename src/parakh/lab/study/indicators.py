@@ -1,7 +1,8 @@
 """From a table of descriptors to how often each one's anomaly shows in real and fake clips.
 
 An anomaly is a value in one tail of real speech. Clips are dealt into folds by group, and each
-fold is counted against a threshold and a direction that the other folds set.
+fold is counted against a threshold and a direction that the earlier folds set. Using all the
+other folds instead would push a useless descriptor's Δp below zero, with a confident interval.
 """
 
 from collections.abc import Sequence
@@ -13,11 +14,11 @@ from scipy import sparse, stats
 from parakh.descriptors.registry import DESCRIPTORS, FAMILY_OF
 from parakh.lab.study.table import LIP_SYNC
 
-TAIL = 0.1
+TAIL = 0.2
 LEAST_DELTA_P, LEAST_PR, LARGEST_Q = 0.15, 1.5, 0.05
-FOLDS = 5
+FOLDS, UNCOUNTED_FOLDS = 8, 2
 RESAMPLES = 1000
-FEWEST_CLIPS, FEWEST_GROUPS = 10, 4  # of each label
+FEWEST_CLIPS, FEWEST_GROUPS = 5, 5  # of each label
 MOST_BLOCKS = 2000  # more groups are pooled at random, which leaves the variance as it is
 REAL_RANGE = {"real_low": 0.05, "real_median": 0.5, "real_high": 0.95}
 
@@ -30,19 +31,20 @@ def find_indicators(table: pd.DataFrame, names: Sequence[str] | None = None) -> 
     values = np.ascontiguousarray(table[list(names)].to_numpy(np.float32).T)
     is_fake = (table["label"] == "fake").to_numpy()
     resampled_by, groups = _groups(table, is_fake)
-    anomalous = np.zeros(values.shape, bool)
+    anomalous, counted = np.zeros((2, *values.shape), bool)
     folds = _folds(groups, is_fake)
-    for fold in range(FOLDS):
-        held = folds == fold
-        sign, threshold = _rule(values[:, ~held & ~is_fake], values[:, ~held & is_fake])
+    for fold in range(UNCOUNTED_FOLDS, FOLDS):
+        earlier, held = folds < fold, folds == fold
+        sign, threshold = _rule(values[:, earlier & ~is_fake], values[:, earlier & is_fake])
         anomalous[:, held] = sign[:, None] * values[:, held] > (sign * threshold)[:, None]
+        counted[:, held] = np.isfinite(values[:, held] - threshold[:, None])
     real = values[:, ~is_fake]
     sign, threshold = _rule(real, values[:, is_fake])
     found = pd.DataFrame(
         {
             "descriptor": names,
             "family": [FAMILY_OF.get(name, "lip-sync") for name in names],
-            **_prevalences(anomalous, np.isfinite(values), is_fake, groups),
+            **_prevalences(anomalous, counted, is_fake, groups),
             "direction": np.where(np.isnan(threshold), "", np.where(sign > 0, "above", "below")),
             "threshold": threshold,
             **dict(zip(REAL_RANGE, _quantiles(real, [*REAL_RANGE.values()]), strict=True)),
@@ -69,9 +71,10 @@ def _groups(table: pd.DataFrame, is_fake: np.ndarray) -> tuple[str, np.ndarray]:
 
 
 def _folds(groups: np.ndarray, is_fake: np.ndarray) -> np.ndarray:
-    """Groups dealt in turn, by their real clips and then their fakes, so that folds are alike."""
-    order = np.lexsort([np.bincount(groups, is_fake), np.bincount(groups, ~is_fake)])
-    return (np.argsort(order) % FOLDS)[groups]
+    """Groups dealt in turn, largest first; those with real clips apart, so all folds get some."""
+    kinds = np.bincount(groups, ~is_fake) > 0
+    turns = pd.Series(np.bincount(groups)).groupby(kinds).rank(method="first", ascending=False) - 1
+    return turns.to_numpy(int)[groups] % FOLDS
 
 
 def _quantiles(values: np.ndarray, shares: Sequence[float]) -> np.ndarray:
@@ -94,10 +97,12 @@ def _prevalences(
     anomalous: np.ndarray, measured: np.ndarray, is_fake: np.ndarray, groups: np.ndarray
 ) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(0)
-    count = min(groups.max() + 1, MOST_BLOCKS)
-    blocks = (rng.permutation(groups.max() + 1) % count)[groups]
-    cells = blocks + count * is_fake, np.arange(len(blocks))
-    members = sparse.csr_array((np.ones(len(blocks), np.float32), cells), (2 * count, len(blocks)))
+    rows = np.flatnonzero(measured.any(axis=0))
+    present, places = np.unique(groups[rows], return_inverse=True)
+    count = min(max(len(present), 1), MOST_BLOCKS)
+    blocks = (rng.permutation(len(present)) % count)[places]
+    cells = blocks + count * is_fake[rows], rows
+    members = sparse.csr_array((np.ones(len(rows), np.float32), cells), (2 * count, len(groups)))
     # Each is (label, block, descriptor).
     hits, clips = ((members @ flags.T).reshape(2, count, -1) for flags in (anomalous, measured))
     n_real, n_df = clips.sum(axis=1)
@@ -126,13 +131,12 @@ def _prevalences(
 def _p_value(
     delta_p: np.ndarray, pooled: np.ndarray, counts: np.ndarray, freedom: np.ndarray
 ) -> np.ndarray:
-    """The larger of two: by the spread between groups, and by counts with Yates's correction.
+    """The larger of two one-sided tests: by the spread between groups, and by Yates's counts.
 
-    Resampling alone would trust a small sample that happens to show no spread. Both tests are
-    two-sided, which pays for the choice of direction.
+    Resampling alone would trust a small sample that happens to show no spread.
     """
-    size, inverse = np.abs(delta_p[0]), (1 / counts).sum(axis=0)
+    size, inverse = delta_p[0], (1 / counts).sum(axis=0)
     by_groups = stats.t.sf(size / (np.nanstd(delta_p[1:], axis=0) + 1e-12), freedom)
     binomial_error = np.sqrt(pooled * (1 - pooled) * inverse) + 1e-12
     by_counts = stats.norm.sf((size - inverse / 2) / binomial_error)
-    return np.minimum(2 * np.maximum(by_groups, by_counts), 1)
+    return np.maximum(by_groups, by_counts)

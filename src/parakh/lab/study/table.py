@@ -26,6 +26,7 @@ from parakh.audio.passages import as_passage, cut_passages
 from parakh.batch import run_each
 from parakh.descriptors.describe import describe, summarise
 from parakh.descriptors.registry import DESCRIPTORS, VERSION
+from parakh.detection.lips import PICTURE_FAULTS
 from parakh.errors import ErrorCode, ParakhError
 from parakh.files import atomic
 from parakh.lab.manifest import COLUMNS, INDIC, Clip
@@ -128,11 +129,20 @@ def measure_clip(request: Request, *, limit_s: float | None, with_video: bool) -
             description = summarise(passages)
     row = asdict(description) | description.descriptors
     if has_video and with_video and untouched:
-        from parakh.video.sync import measure_sync
-
-        sync = measure_sync(path)
-        row |= {name: getattr(sync, name) for name in LIP_SYNC}
+        row |= _lip_sync(path)
     return {name: row.get(name) for name in NUMBERS}
+
+
+def _lip_sync(path: str) -> dict[str, float | None]:
+    from parakh.video.sync import measure_sync
+
+    try:
+        sync = measure_sync(path)
+    except ParakhError as error:
+        if error.code in PICTURE_FAULTS:
+            return {}  # the sound still counts
+        raise
+    return {name: getattr(sync, name) for name in LIP_SYNC}
 
 
 def _beginning(blocks: Iterator[Samples], limit_s: float | None) -> Iterator[Samples]:

@@ -1,0 +1,96 @@
+"""From the tables of two studies to the acoustic and hybrid bundles, with their cards."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import parakh
+from parakh.bundles import SHIPPED, load_bundle, require_free, save_bundle
+from parakh.errors import ErrorCode, ParakhError
+from parakh.lab.study.table import CLEAN, read_table
+from parakh.training.acoustic import fit_acoustic, table_logits
+from parakh.training.acoustic_comparison import compare
+from parakh.training.acoustic_fusion import MODELS, cross_validate, fit, folds, hear_table
+from parakh.training.calibrate import error_rates
+from parakh.training.card import figures
+
+ABOUT = {
+    "acoustic": (
+        "A weighted sum of speech descriptors, with no network. Each band of quality has its own "
+        "weights, on the descriptors that the study selected there; `--explain` lists every "
+        "descriptor's contribution. It does not search for spliced passages."
+    ),
+    "hybrid": (
+        "The logit of a network plus a multiple of the acoustic model's, calibrated together. The "
+        "network is not copied: config.json names it and its checksum, and its own card applies "
+        "too. Spliced passages are found by the network alone."
+    ),
+}
+LIMITS = (
+    "Descriptors follow the speaker, the room and the microphone as well as synthesis: a clean "
+    "studio voice leans synthetic, and a fake played in a room leans real. Expect more errors on "
+    "voices, generators and channels unlike these."
+)
+
+
+def build_bundles(train_dir: Path, dev_dir: Path, model: str, out: Path, track: Callable) -> str:
+    """Write `out`/acoustic and `out`/hybrid, and return the comparison."""
+    for kind in ABOUT:
+        require_free(out / kind)
+    network = load_bundle(model, ["waveform"])
+    train, dev = read_table(train_dir), read_table(dev_dir)
+    if dev["path"].isin(train["path"]).any():
+        raise ParakhError(ErrorCode.BAD_REQUEST, "The two studies must not share clips.")
+    graph, section = fit_acoustic(train)
+    heard = hear_table(dev, network, track)
+    folds(heard)  # refuses too few sources
+    heard["acoustic"] = table_logits(graph, section, heard)
+    fitted = {kind: fit(kind, heard, network.config) for kind in ABOUT}
+    judged = {name: cross_validate(name, heard, network.config) for name in MODELS}
+    section["calibration"] = fitted["acoustic"].settings["calibration"]
+    name = model if network.folder.parent == SHIPPED else str(network.folder.absolute())
+    fusion = {
+        "network": {"model": name, "graph_sha256": network.config["graph_sha256"]},
+        "acoustic_weight": fitted["hybrid"].weight,
+    }
+    for kind, own in (("acoustic", {}), ("hybrid", fusion)):
+        config = {
+            "name": kind,
+            "version": parakh.__version__,
+            "kind": kind,
+            **own,
+            **fitted[kind].settings,
+            "error_rates": error_rates(judged[kind][False]),
+            "indic_error_rates": error_rates(judged[kind][False], indic=True),
+            "triage_error_rates": error_rates(judged[kind][True]),
+            "error_rates_method": (
+                f"Measured on {heard['path'].nunique()} clips that no descriptor or weight was "
+                "fitted on, with fusion, calibration and thresholds cross-validated by source."
+            ),
+            "acoustic": section,
+        }
+        save_bundle(out / kind, graph, config, _card(config, train))
+    return compare(train, heard, {name: results[False] for name, results in judged.items()})
+
+
+def _card(config: Mapping[str, Any], train: pd.DataFrame) -> str:
+    labels = train["label"][train["channel"] == CLEAN].value_counts()
+    channels = ", ".join(f"`{name}`" for name in train["channel"].unique())
+    bands = [
+        f"| {name} | {len(band['reliable'])} |"
+        for name, band in config["acoustic"]["bands"].items()
+    ]
+    return "\n\n".join(
+        [
+            f"# Model card: {config['name']}\n\n{ABOUT[config['kind']]}",
+            f"## Data\n\nDescriptors were selected and weighted on {labels['real']:,} real and "
+            f"{labels['fake']:,} synthetic clips, through the channels {channels}. The terms of "
+            "those recordings may bind this model too. Labels in Parakh's own corpus are "
+            "model-labelled; the default model's card gives its sources and their terms.",
+            "\n".join(["| Band of quality | Descriptors |", "|---|--:|", *bands]),
+            f"## Figures\n\n{figures(config)}",
+            f"## Limits\n\n{LIMITS}\n",
+        ]
+    )

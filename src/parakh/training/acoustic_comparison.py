@@ -1,0 +1,108 @@
+"""The acoustic, default and hybrid models side by side, as Markdown."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from parakh.detection.result import ChannelResult
+from parakh.lab.intervals import percentile_interval, resampled_weights
+from parakh.lab.metrics import Curve, eer
+from parakh.lab.study.table import CLEAN
+from parakh.training.acoustic import CANDIDATES, fit_acoustic, table_logits
+from parakh.training.acoustic_fusion import MODELS, folds, fusion_weight
+from parakh.training.calibrate import error_rates
+from parakh.training.trials import Trial
+
+FEWEST_OF_FAMILY = 10
+Judged = Sequence[tuple[Trial, ChannelResult]]
+
+
+def compare(train: pd.DataFrame, heard: pd.DataFrame, judged: Mapping[str, Judged]) -> str:
+    """`judged` holds each model's cross-validated results, all in one order."""
+    trials = [trial for trial, _ in judged["default"]]
+    default, hybrid = (np.array([each.score for _, each in judged[m]]) for m in MODELS[1:])
+    labels = pd.DataFrame(
+        [(t.clip.label, t.clip.group) for t in trials], columns=["label", "group"]
+    )
+    return "\n\n".join(
+        [
+            _by_channel(judged),
+            f"Over all channels, fusion changes the EER by {_change(labels, default, hybrid)}. "
+            + _best_descriptor(heard),
+            _by_family(train, heard),
+        ]
+    )
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int) -> str:
+    rule = ["---"] * texts + ["--:"] * (len(header) - texts)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *rows])
+
+
+def _by_channel(judged: Mapping[str, Judged]) -> str:
+    rates = {model: error_rates(results) for model, results in judged.items()}
+    indic = {model: error_rates(results, indic=True) for model, results in judged.items()}
+    rows = []
+    for channel in sorted(rates["default"], key=lambda name: (name != CLEAN, name)):
+        for model in MODELS:
+            own = rates[model][channel]
+            shares = [own["eer"], indic[model].get(channel, {}).get("eer")]
+            shares += [own["real_called_fake"], own["fake_called_real"], own["decided"]]
+            rows.append(
+                [f"`{channel}`", model, *("–" if x is None else f"{x:.1%}" for x in shares)]
+            )
+    header = ["EER", "EER, Indic", "Real called fake", "Fake called real", "Decided"]
+    return _table(["Channel", "Model", *header], rows, texts=2)
+
+
+def _change(clips: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> str:
+    def points(weights: np.ndarray | None) -> np.ndarray:
+        old, new = (
+            Curve(each, clips["label"] == "fake", weights).eer() for each in (before, after)
+        )
+        return 100 * (new - old)
+
+    draws = resampled_weights(pd.factorize(clips["group"])[0], np.random.default_rng(0))
+    low, high = percentile_interval(np.concatenate([points(block) for block in draws]))
+    return f"{points(None):+.1f} points (95% interval {low:+.1f} to {high:+.1f})"
+
+
+def _fused(heard: pd.DataFrame, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """The network's logit plus `other`, by a weight from other sources."""
+    weights = np.zeros(len(heard))
+    for seen, held in splits:
+        weights[held] = fusion_weight(heard.iloc[seen], "other")
+    return (heard["network"] + weights * heard["other"]).to_numpy()
+
+
+def _best_descriptor(heard: pd.DataFrame) -> str:
+    slim, splits = heard[["path", "label", "source", "network"]], folds(heard)
+    is_fake, fused = heard["label"] == "fake", {}
+    for name in CANDIDATES:
+        rank = (heard[name].rank(pct=True) - 0.5).fillna(0)
+        towards_fake = 1 if rank[is_fake].mean() > 0 else -1
+        fused[name] = _fused(slim.assign(other=towards_fake * rank), splits)
+    best = min(fused, key=lambda name: eer(fused[name], is_fake))
+    return (
+        f"The best of {len(fused)} descriptors added alone, `{best}`, changes it by "
+        f"{_change(heard, heard['network'].to_numpy(), fused[best])}; picking the best flatters it."
+    )
+
+
+def _by_family(train: pd.DataFrame, heard: pd.DataFrame) -> str:
+    is_fake, clean = heard["label"] == "fake", heard["channel"] == CLEAN
+    splits, rows = folds(heard), []
+    for family, count in sorted(heard["family"][is_fake & clean].value_counts().items()):
+        if family in ("", "unknown") or count < FEWEST_OF_FAMILY:
+            continue
+        rest = train[(train["label"] == "real") | (train["family"] != family)]
+        unseen = table_logits(*fit_acoustic(rest), heard)
+        own = (is_fake & (heard["family"] == family)).to_numpy()
+        hybrid = _fused(heard.assign(other=unseen), [(s[~own[s]], held) for s, held in splits])
+        counted = clean & (own | ~is_fake)
+        scores = heard["acoustic"], unseen, heard["network"], hybrid
+        figures = (f"{eer(each[counted], is_fake[counted]):.1%}" for each in scores)
+        rows.append([family, str(count), *figures])
+    header = ["Acoustic, seen", "Acoustic, left out", "Default, seen", "Hybrid, left out"]
+    return _table(["EER on family", "Fakes", *header], rows, texts=1)
