@@ -104,6 +104,13 @@ def test_suspect_passage_plays_in_a_format_that_browsers_lack(page):
     assert float(page.input_value("#seek")) < end_s
 
 
+def test_long_recording_is_explained_on_request(page):
+    choose(page, {"long.flac": encoded(np.pad(real_voice(), (0, 60 * 16_000)), "flac", "flac")})
+    expect(page.locator(".answer h2")).to_have_text("Likely real")
+    page.get_by_role("button", name="Measure it").click()
+    expect(page.get_by_text("not the reasons for its answer")).to_be_visible()
+
+
 def test_microphone_is_unprocessed_and_never_vouched_for(page):
     page.get_by_role("button", name="Record", exact=True).click()
     expect(page.locator("#elapsed")).not_to_have_text(re.compile("0:0[012]"))

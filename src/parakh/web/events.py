@@ -5,7 +5,7 @@ import queue
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 from werkzeug.exceptions import ClientDisconnected
 
@@ -24,12 +24,17 @@ PROGRESS_EVERY_S = 0.25
 HEARTBEAT_S = 10  # proxies close a response that stays silent
 
 
+class Wishes(NamedTuple):
+    detail: bool
+    explain: bool
+    microphone: bool
+
+
 class CheckEvents:
     """Gives `progress`, then `result`; in detail also `html` for each language, then `sound`."""
 
-    def __init__(self, detector: Detector, upload: Upload, detail: bool, microphone: bool) -> None:
-        self._detector, self._upload = detector, upload
-        self._detail, self._microphone = detail, microphone
+    def __init__(self, detector: Detector, upload: Upload, wishes: Wishes) -> None:
+        self._detector, self._upload, self._wishes = detector, upload, wishes
         self._events: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._reported_at_s = 0.0
         upload.submit(self._work).add_done_callback(self._finish)
@@ -46,13 +51,13 @@ class CheckEvents:
 
     def _work(self) -> None:
         file, name = self._upload.file, self._upload.name
+        # Evidence takes far longer than the verdict, so a long recording does not wait for it.
+        explain = self._wishes.explain or (self._wishes.detail and not self._upload.extent.is_long)
         self._progress(0, None)
-        result = self._detector.check(
-            file, name=name, explain=self._detail, progress=self._progress
-        )
-        if self._microphone:
+        result = self._detector.check(file, name=name, explain=explain, progress=self._progress)
+        if self._wishes.microphone:
             result = as_replayed(result, self._detector.bundle.config)
-        if not self._detail:
+        if not self._wishes.detail:
             self._events.put({"result": result.to_dict()})
             return
         html = {language: self._render(result, language) for language in LANGUAGES}
@@ -64,13 +69,15 @@ class CheckEvents:
 
     def _render(self, result: Result, language: str) -> str:
         template = templates(language, __package__).get_template("detail.html")
-        return template.render(result=result, microphone=self._microphone)
+        return template.render(result=result, wishes=self._wishes)
 
     def _progress(self, done_s: float, total_s: float | None) -> None:
         self._upload.stop_if_abandoned()
         if time.monotonic() - self._reported_at_s > PROGRESS_EVERY_S:
             self._reported_at_s = time.monotonic()
-            self._events.put({"progress": min(done_s / total_s, 1) if total_s else None})
+            self._events.put(
+                {"progress": done_s / total_s if total_s and done_s < total_s else None}
+            )
 
     def _finish(self, future: Future[None]) -> None:
         error = future.exception()

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar
 
 from werkzeug.exceptions import ServiceUnavailable
 
@@ -17,6 +17,22 @@ SHORT_BYTES = 1_000_000  # for a file that does not declare its length
 RETRY_AFTER_S = 5
 
 T = TypeVar("T")
+
+
+class Extent(NamedTuple):
+    is_long: bool
+    has_video: bool
+
+
+def extent_of(file: BinaryIO) -> Extent:
+    """From the header alone. A broken file counts as short, since it fails as quickly."""
+    try:
+        with open_recording(file) as recording:
+            declared_s, has_video = recording.declared_s, recording.has_video
+    except ParakhError:
+        return Extent(is_long=False, has_video=False)
+    size = file.seek(0, os.SEEK_END)
+    return Extent(declared_s > SHORT_S if declared_s else size > SHORT_BYTES, has_video)
 
 
 class Lane:
@@ -38,6 +54,9 @@ class Lane:
 
         return self._pool.submit(run)
 
+    def close(self) -> None:
+        self._pool.shutdown()
+
 
 class Lanes:
     def __init__(self) -> None:
@@ -50,12 +69,9 @@ class Lanes:
     def capacity(self) -> int:
         return self.short.capacity + self.long.capacity
 
-    def lane_for(self, file: BinaryIO) -> Lane:
-        try:
-            with open_recording(file) as recording:
-                declared_s, has_video = recording.declared_s, recording.has_video
-        except ParakhError:
-            return self.short  # where it will fail as quickly, and be answered
-        size = file.seek(0, os.SEEK_END)
-        is_long = declared_s > SHORT_S if declared_s else size > SHORT_BYTES
-        return self.long if is_long or has_video else self.short
+    def lane_for(self, extent: Extent) -> Lane:
+        return self.long if extent.is_long or extent.has_video else self.short
+
+    def close(self) -> None:
+        self.short.close()
+        self.long.close()

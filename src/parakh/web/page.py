@@ -14,7 +14,7 @@ from parakh.report.languages import LANGUAGES, SOURCE_LANGUAGE
 from parakh.report.rendering import templates
 from parakh.web.access import COOKIE, is_loopback
 from parakh.web.api import flag
-from parakh.web.events import CheckEvents
+from parakh.web.events import CheckEvents, Wishes
 from parakh.web.playback import write_playable
 from parakh.web.service import current_service
 from parakh.web.upload import Upload
@@ -65,8 +65,8 @@ def sign_in_again() -> ResponseReturnValue:
 
 @page.post("/page/check")
 def check() -> Response:
-    detail, microphone = flag("detail"), flag("microphone")
-    events = CheckEvents(current_service().detector, Upload(), detail, microphone)
+    wishes = Wishes(*map(flag, Wishes._fields))
+    events = CheckEvents(current_service().detector, Upload(), wishes)
     unbuffered = {"X-Accel-Buffering": "no"}
     return Response(iter(events), mimetype="application/x-ndjson", headers=unbuffered)
 

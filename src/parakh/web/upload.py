@@ -11,6 +11,7 @@ from typing import BinaryIO, TypeVar, cast
 from flask import request
 from werkzeug.exceptions import BadRequest, ClientDisconnected
 
+from parakh.web.lanes import extent_of
 from parakh.web.service import current_service
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ class Upload:
         self._part = parts[0]
         self.name = self._part.filename or ""
         self.file = cast(BinaryIO, self._part.stream)
+        self.extent = extent_of(self.file)
         self._is_abandoned = request.environ.get("waitress.client_disconnected", lambda: False)
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
@@ -35,7 +37,7 @@ class Upload:
                 self.stop_if_abandoned()
                 return work()
 
-        future = current_service().lanes.lane_for(self.file).submit(job)
+        future = current_service().lanes.lane_for(self.extent).submit(job)
         self._part.stream = io.BytesIO()  # Flask closes this when the view returns
         return future
 

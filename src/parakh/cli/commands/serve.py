@@ -43,6 +43,8 @@ def command(
     from parakh.web.service import Service
 
     access = Access(host, tuple(allow_host or ()), token, public)
-    server = create_server(Service(Detector(model), max_upload_mb, access), port)
+    service = Service(Detector(model), max_upload_mb, access)
+    server = create_server(service, port)
     say(f"Parakh is ready at {url_of(server)}  (Ctrl-C stops it)")
     run(server)
+    service.lanes.close()

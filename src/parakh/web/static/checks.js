@@ -33,7 +33,7 @@ export class Check {
   }
 
   // A queue asks for verdicts alone; the detail is asked for when a recording is opened.
-  async start(detail) {
+  async start(detail, explain = false) {
     if (this.running && this.#runsInDetail && this.step) return;
     this.#runsInDetail = detail;
     this.#run?.abort();
@@ -41,7 +41,7 @@ export class Check {
     this.#update({ step: "uploading", fraction: null, result: this.failed ? null : this.result });
     try {
       if (this.file.size > Number(find("main").dataset.limitBytes)) throw new Refusal("too_large");
-      const fields = { detail, microphone: this.microphone };
+      const fields = { detail, explain, microphone: this.microphone };
       await streamCheck(this.file, fields, run.signal, (event) => this.#hear(event));
       if (this.step) throw new Refusal("unreachable");
     } catch (error) {

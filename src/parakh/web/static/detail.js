@@ -24,6 +24,12 @@ function rebuild(check, content) {
   drawPlayer();
 }
 
+function showAnswer(panel) {
+  find("h2", panel).focus({ preventScroll: true });
+  const card = find(".card", panel).getBoundingClientRect();
+  if (card.top < 0 || card.bottom > innerHeight) find("#case").scrollIntoView();
+}
+
 export function drawDetail(check, { takeFocus = true } = {}) {
   const panel = find("#detail");
   find("#case").hidden = !check;
@@ -48,8 +54,8 @@ export function drawDetail(check, { takeFocus = true } = {}) {
   const sound = find(".sound:empty", panel);
   if (sound && check.sound) sound.innerHTML = check.sound;
   if (isNew && takeFocus) {
-    find("h2", panel).focus({ preventScroll: true });
-    const card = find(".card", panel).getBoundingClientRect();
-    if (card.top < 0 || card.bottom > innerHeight) find("#case").scrollIntoView();
+    const asked = find("[open] > summary", panel);
+    if (asked) asked.focus();
+    else showAnswer(panel);
   }
 }

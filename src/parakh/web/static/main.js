@@ -61,6 +61,7 @@ on("change", "#order", () => drawQueue(opened));
 onAction("open", (button) => open(checkOf(button)));
 onAction("cancel", () => opened.cancel());
 onAction("retry", () => opened.start(true));
+onAction("explain", () => opened.start(true, true));
 onAction("csv", () => saveCsv(results()));
 onAction("json", () => saveJson(results()));
 onAction("clear", () => {
