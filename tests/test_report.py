@@ -120,7 +120,7 @@ def test_uncalibrated_score_has_no_strength(real_result):
 def test_neighbouring_suspect_segments_make_one_passage(real_result):
     fake, unsure = Verdict.FAKE, Verdict.INCONCLUSIVE
     segments = [Segment(0, 2, 0.9, fake), Segment(1, 3, 0.9, fake, channel=1)]
-    segments += [Segment(2, 4, 0.99, fake), Segment(4, 6, 0.4, unsure), Segment(6, 8, 0.6, unsure)]
+    segments += [Segment(2, 4, 0.99, fake), Segment(4, 6, 0.6, unsure), Segment(6, 8, 0.7, unsure)]
     passages = suspect_passages(replace(real_result, verdict=fake, segments=segments))
     assert passages == [Segment(0, 4, 0.99, fake), segments[1], segments[4]]
 

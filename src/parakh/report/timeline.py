@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from parakh.detection.result import Result, Segment, Verdict
+from parakh.detection.result import Reason, Result, Segment, Verdict
 
 LONGEST_GAP_S = 0.6  # a breath does not end a passage
+SUSPECT_ABOVE = 2 / 3
 MOST_TICKS = 7
 TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
 
@@ -33,12 +34,14 @@ def _continues(before: Segment, after: Segment) -> bool:
 
 def suspect_passages(result: Result) -> list[Segment]:
     """Those that sound synthetic and, unless the whole is real, the undecided that lean so."""
-    suspect = {Verdict.FAKE}
-    if result.verdict is not Verdict.REAL:
-        suspect.add(Verdict.INCONCLUSIVE)
-    return join_segments(
-        each for each in result.segments if each.verdict in suspect and each.probability_fake > 0.5
-    )
+    # Where the detector itself doubts a passage, some mark must show which.
+    lean = 0.5 if Reason.SUSPECT_PASSAGE in result.reasons else SUSPECT_ABOVE
+
+    def is_suspect(segment: Segment) -> bool:
+        leans_fake = segment.probability_fake > lean and result.verdict is not Verdict.REAL
+        return segment.verdict is Verdict.FAKE or leans_fake
+
+    return join_segments(filter(is_suspect, result.segments))
 
 
 def ticks_s(duration_s: float) -> range:

@@ -69,7 +69,9 @@ class CheckEvents:
 
     def _render(self, result: Result, language: str) -> str:
         template = templates(language, __package__).get_template("detail.html")
-        return template.render(result=result, wishes=self._wishes)
+        return template.render(
+            result=result, wishes=self._wishes, config=self._detector.bundle.config
+        )
 
     def _progress(self, done_s: float, total_s: float | None) -> None:
         self._upload.stop_if_abandoned()
