@@ -54,8 +54,9 @@ class Inputs:
 
     def long_video(self, seconds: int) -> Input:
         target, source = self.scratch / "long.mp4", self.videos(1).paths[0]
-        _ffmpeg("-stream_loop", -1, "-i", source, "-t", self.scaled(seconds), "-c", "copy", target)
-        return _one_file("MP4", target)
+        picture = ("-vf", "scale=-2:720,pad=1280:720:-1:-1", "-preset", "veryfast")
+        _ffmpeg("-stream_loop", -1, "-i", source, "-t", self.scaled(seconds), *picture, target)
+        return _one_file("720p MP4", target)
 
     def tiny(self, count: int) -> Input:
         """A folder of real/ and fake/, with made-up labels and links to a few distinct clips."""

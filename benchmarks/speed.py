@@ -39,7 +39,7 @@ def report(inputs: Inputs) -> Iterator[Row]:
 
 
 def sync(inputs: Inputs) -> Iterator[Row]:
-    for given in (inputs.videos(1), inputs.long_video(seconds=60), inputs.videos(10)):
+    for given in (inputs.videos(1), inputs.long_video(seconds=30), inputs.videos(10)):
         yield command("sync", given, "--json")
 
 

@@ -80,16 +80,15 @@ def http(*paths: str) -> None:
 def training_step(windows: str, window_s: str) -> None:
     import torch
 
-    from parakh.training.fit_ensemble import Plan
-    from parakh.training.networks.ensemble import Ensemble
+    from parakh.training.networks.phase import PhaseNetwork
 
     torch.set_num_threads(usable_cores())
-    network = Ensemble(Plan(steps=1).branches).train()
+    network = PhaseNetwork().train()
     optimiser = torch.optim.AdamW(network.parameters())
     waves = torch.randn(int(windows), round(float(window_s) * SAMPLE_RATE_HZ))
 
     def step(batch: torch.Tensor) -> None:
-        network.loss(batch, torch.arange(len(batch)) % 2.0).sum().backward()
+        network.loss(batch, torch.arange(len(batch)) % 2.0).backward()
         optimiser.step()
         optimiser.zero_grad()
 

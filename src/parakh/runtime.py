@@ -1,6 +1,7 @@
 """ONNX Runtime sessions, set up alike for every graph."""
 
 import os
+from typing import TypeAlias
 
 # ONNX Runtime reads this as it loads; nothing may leave the machine.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -9,7 +10,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(graph: bytes, *, gpu: bool = False) -> Session:

@@ -124,7 +124,7 @@ class Detector:
             duration_s=round(conditioner.duration_s, 3),
             speech_s=0.0,
             verdict=Verdict.NO_SPEECH,
-            reasons=(Reason.DAMAGED,) * (lost_fraction > 0),
+            reasons=(Reason.DAMAGED,) if lost_fraction else (),
             quality=Quality(None, None, clipped_fraction),
             model=self.info,
         )

@@ -8,7 +8,6 @@ from numpy.random import Generator
 from parakh.audio import Samples
 from parakh.audio.degrade import Channel, add_noise
 
-UNTOUCHED = 0.25
 AMBIENCE_CHANCE, AMBIENCE_SNR_DB = 0.2, (10, 40)
 
 # Stages in the order that sound meets them. One gives at most one (effect, chance, low, high).
@@ -33,8 +32,6 @@ STAGES: list[list[tuple[str, float, float, float]]] = [
 
 def random_channel(ambience: Sequence[Samples], rng: Generator) -> Callable[[Samples], Samples]:
     """The same room, noise and codec for every clip that is passed to it."""
-    if rng.random() < UNTOUCHED:
-        return lambda samples: samples
     steps = []
     for stage in STAGES:
         chosen = np.searchsorted(np.cumsum([option[1] for option in stage]), rng.random())
@@ -47,7 +44,7 @@ def random_channel(ambience: Sequence[Samples], rng: Generator) -> Callable[[Sam
         chance = np.random.default_rng(seed)
         if ambience and chance.random() < AMBIENCE_CHANCE:
             noise = ambience[chance.integers(len(ambience))]
-            start = chance.integers(max(len(noise) - len(samples), 1))
+            start = int(chance.integers(max(len(noise) - len(samples), 1)))
             excerpt = noise[start : start + len(samples)]
             samples = add_noise(samples, excerpt, chance.uniform(*AMBIENCE_SNR_DB))
         return Channel(tuple(steps))(samples, chance)

@@ -13,9 +13,9 @@ from parakh.training.augment import random_channel
 from parakh.training.store import Store
 
 INDIC_WEIGHT = 2.0
-FAMILY_WEIGHTS = {"signal-processing": 0.35}  # easy to learn, and rare in real frauds
+FAMILY_WEIGHTS = {"signal-processing": 0.2}  # easy to learn, and rare in real frauds
 SAME_SOURCE_CHANCE = 0.6
-SPEED_CHANCE, SPEEDS = 0.4, (0.88, 1.12)  # new voices, and a vocoder's frame rate moved
+SPEED_CHANCE, SPEEDS = 0.15, (0.88, 1.12)  # new voices, and a vocoder's frame rate moved
 
 
 def clip_weights(clips: Sequence[Clip]) -> np.ndarray:
@@ -34,8 +34,9 @@ def clip_weights(clips: Sequence[Clip]) -> np.ndarray:
 
 
 class PairSampler:
-    def __init__(self, store: Store, ambience: Sequence[Samples]) -> None:
-        self._store, self._ambience = store, ambience
+    def __init__(self, store: Store, ambience: Sequence[Samples], *, matched: bool = True) -> None:
+        """A pair always shares its channel; if `matched`, its source or language too."""
+        self._store, self._ambience, self._matched = store, ambience, matched
         weights = clip_weights(store.clips)
         members = defaultdict(list)
         for index, clip in enumerate(store.clips):
@@ -43,11 +44,13 @@ class PairSampler:
                 members[*key, clip.is_fake].append(index)
         self._pools = {key: (held, weights[held].cumsum()) for key, held in members.items()}
 
-    def batch(self, pairs: int, length: int, rng: Generator) -> tuple[Samples, Samples]:
-        """Waves of (2 × pairs, length), and 1 where they are synthetic."""
+    def batch(
+        self, pairs: int, length: int, degraded: float, rng: Generator
+    ) -> tuple[Samples, Samples]:
+        """Waves of (2 × pairs, length), and 1 for synthetic. A share of them is `degraded`."""
         waves, labels = [], []
         for _ in range(pairs):
-            channel = random_channel(self._ambience, rng)
+            channel = random_channel(self._ambience, rng) if rng.random() < degraded else np.asarray
             speed = rng.uniform(*SPEEDS) if rng.random() < SPEED_CHANCE else 1
             for index in self._pair(rng):
                 wave = self._excerpt(index, length, speed, rng)
@@ -62,6 +65,8 @@ class PairSampler:
     def _pair(self, rng: Generator) -> tuple[int, int]:
         first = self._draw(("all", "", bool(rng.integers(2))), rng)
         clip = self._store.clips[first]
+        if not self._matched:
+            return first, self._draw(("all", "", not clip.is_fake), rng)
         wishes = [("source", clip.source), ("language", clip.language), ("all", "")]
         keys = [(*wish, not clip.is_fake) for wish in wishes[rng.random() > SAME_SOURCE_CHANCE :]]
         return first, self._draw(next(key for key in keys if key in self._pools), rng)

@@ -149,7 +149,7 @@ def _fit_scores(trials: Sequence[Trial]) -> Calibration:
             weights.append(sizes[trial.clip.group, trial.clip.label] ** -0.25)
     is_fake, weight = np.array(labels), np.array(weights)
     weight *= len(rows) / 2 / np.where(is_fake, weight[is_fake].sum(), weight[~is_fake].sum())
-    fit = LogisticRegression(C=0.02, fit_intercept=False, max_iter=500).fit(rows, is_fake, weight)
+    fit = LogisticRegression(C=0.1, fit_intercept=False, max_iter=500).fit(rows, is_fake, weight)
     slopes, offsets = np.split(fit.coef_[0], 2)
     return Calibration(slopes.tolist(), offsets.tolist(), 0.0, 0.0, 0.0)
 

@@ -45,7 +45,3 @@ class Checkpoint:
             part.load_state_dict(state[name])
         torch.set_rng_state(state["rng"])
         return History(**state["history"])
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -13,7 +13,8 @@ from parakh.audio.passages import read_mono
 from parakh.detection.judges import reference_input
 from parakh.errors import ErrorCode, ParakhError
 from parakh.lab.manifest import Clip, require_both_labels
-from parakh.training.checkpoints import Checkpoint, History, best_device
+from parakh.training.checkpoints import Checkpoint, History
+from parakh.training.hardware import best_device
 from parakh.training.networks.lstm import LstmClassifier, MelFrontEnd
 from parakh.training.store import Track
 

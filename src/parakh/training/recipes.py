@@ -1,14 +1,15 @@
 """From manifests to a bundle. A new recipe is one more entry in RECIPES."""
 
 import hashlib
+import math
 import shutil
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, cycle
 from pathlib import Path
 
 import numpy as np
+import torch
 
 import parakh
 from parakh.audio import SAMPLE_RATE_HZ
@@ -19,18 +20,20 @@ from parakh.bundles import require_free, save_bundle
 from parakh.detection.judges import REFERENCE_SAMPLES, reference_input
 from parakh.errors import ErrorCode, ParakhError
 from parakh.files import atomic
-from parakh.lab.manifest import INDIC, Clip, require_both_labels
+from parakh.lab.manifest import Clip, require_both_labels
 from parakh.training import calibrate, fit_lstm
 from parakh.training.card import plot_losses, write_card
 from parakh.training.checkpoints import History
 from parakh.training.export import export
-from parakh.training.fit_ensemble import Plan, fit_ensemble
+from parakh.training.fit_phase import fit_phase
+from parakh.training.fit_probe import fit_probe
+from parakh.training.holdout import held_out, spread
+from parakh.training.networks.ensemble import Ensemble
 from parakh.training.store import Store, Track, fingerprint, open_stores
 from parakh.training.trials import run_trials
 
-HELD_OUT_SHARE = 0.06
-MOST_TRIALS_A_SOURCE = 25  # of each label
-DEFAULT_PASSES, LEAST_STEPS = 12, 200
+LEAST_STEPS, STEPS_A_PROBE_BATCH = 300, 3
+VERIFIED = 12  # windows on which the graph must agree with PyTorch
 AMBIENCE_S = 60
 
 
@@ -68,13 +71,18 @@ def train_default(job: Job) -> Trained:
     _refuse_overlap(store.clips, job.calibration)
     held = held_out(store.clips)
     training, validation = store.subset(lambda c: c not in held), store.subset(held.__contains__)
-    plan = Plan(job.steps or max(DEFAULT_PASSES * len(training.clips) // 24, LEAST_STEPS))
+    steps = job.steps or max(len(store.clips), LEAST_STEPS)
     ambience = [read_mono(path, AMBIENCE_S) for path in job.ambience]
-    network, history = fit_ensemble(
-        training, validation, ambience, plan, job.checkpoint(plan), job.track
-    )
-    graph = export(network, _examples(validation), int8=True)
-    trials = run_trials(graph, [*_spread(validation.clips), *job.calibration], job.track)
+    checkpoint = job.checkpoint(steps)
+    phase, history = fit_phase(training, validation, ambience, steps, checkpoint, job.track)
+    batches = math.ceil(steps / STEPS_A_PROBE_BATCH)
+    whisper = fit_probe(training, ambience, batches, checkpoint.with_suffix(""), job.track)
+    # The classic vocoders are easy, and would flatter the thresholds.
+    unseen = spread(validation.without_classic_vocoders().clips)
+    examples = _examples(validation.subset(set(unseen).__contains__))
+    ensemble = Ensemble([phase, whisper], [torch.from_numpy(wave)[None] for wave in examples])
+    graph = export(ensemble, examples[:VERIFIED], int8=True)
+    trials = run_trials(graph, [*unseen, *job.calibration], job.track)
     require_both_labels(trial.clip for trial in trials)
     config = {"kind": "waveform", "window_s": WINDOW * FRAME / SAMPLE_RATE_HZ}
     config |= calibrate.calibrate(trials) | calibrate.measured(trials, job.calibration)
@@ -121,50 +129,9 @@ def save(trained: Trained, recipe: str, out: Path) -> None:
         plot_losses(trained.history, folder / "loss.png")
 
 
-def held_out(clips: Sequence[Clip]) -> set[Clip]:
-    """Whole groups for validation, sparing those with the scarce Indic clips where others serve."""
-    totals = Counter(clip.label for clip in clips)
-    indic = {clip.group for clip in clips if clip.language in INDIC}
-    for key in (lambda clip: clip.group, lambda clip: clip.speaker, lambda clip: clip.path):
-        groups: dict[str, list[Clip]] = {}
-        for clip in clips:
-            groups.setdefault(key(clip), []).append(clip)
-        held: set[Clip] = set()
-        counts: Counter[str] = Counter()
-        for name in sorted(groups, key=lambda name: (name in indic, _shuffled(name))):
-            sizes = Counter(clip.label for clip in groups[name])
-            wanted = any(counts[label] < HELD_OUT_SHARE * totals[label] for label in sizes)
-            if wanted and all(
-                n <= max(HELD_OUT_SHARE / 3 * totals[k], 1) for k, n in sizes.items()
-            ):
-                held.update(groups[name])
-                counts += sizes
-        if all(HELD_OUT_SHARE * total / 2 <= counts[k] < total for k, total in totals.items()):
-            return held
-    raise ParakhError(ErrorCode.BAD_MANIFEST, "There are too few clips to hold some out.")
-
-
-def _shuffled(name: str) -> bytes:
-    return hashlib.sha256(ascii(name).encode()).digest()
-
-
-def _spread(clips: Sequence[Clip]) -> list[Clip]:
-    """A few clips of each source, without the easy vocoders that would flatter the thresholds."""
-    counts: Counter[tuple[str, str]] = Counter()
-    chosen = []
-    hard = [clip for clip in clips if clip.family != "signal-processing"]
-    for clip in sorted(
-        hard if any(c.is_fake for c in hard) else clips, key=lambda c: _shuffled(Path(c.path).name)
-    ):
-        counts[clip.group, clip.label] += 1
-        if counts[clip.group, clip.label] <= MOST_TRIALS_A_SOURCE:
-            chosen.append(clip)
-    return chosen
-
-
 def _examples(store: Store) -> list[np.ndarray]:
-    lengths = (WINDOW, LEAST_SPEECH, WINDOW + 18, WINDOW // 2) * 3
-    pairs = zip(store.speech, lengths, strict=False)
+    lengths = cycle((WINDOW, WINDOW + 18, WINDOW // 2, WINDOW, LEAST_SPEECH, WINDOW))
+    pairs = zip(store.speech[:500], lengths, strict=False)
     return [np.resize(speech, frames * FRAME).astype(np.float32) for speech, frames in pairs]
 
 

@@ -28,6 +28,11 @@ class Store:
         kept = [index for index, clip in enumerate(self.clips) if keep(clip)]
         return Store([self.clips[i] for i in kept], [self.speech[i] for i in kept], [])
 
+    def without_classic_vocoders(self) -> "Store":
+        """Unless there are no other fakes."""
+        rest = self.subset(lambda clip: clip.family != "signal-processing")
+        return rest if any(clip.is_fake for clip in rest.clips) else self
+
 
 def speech_of(path: str) -> Samples:
     """Just what the detector would score, so that silence cannot become a clue."""

@@ -66,4 +66,4 @@ def _read_g722(file: Path) -> Samples:
     """These files have no header, so only their name tells the format."""
     with av.open(file, format="g722") as container:
         frames = [frame.to_ndarray()[0] for frame in container.decode(audio=0)]
-    return np.concatenate(frames).astype(np.float32) / 2**15
+    return np.concatenate(frames).astype(np.float32) / np.float32(2**15)

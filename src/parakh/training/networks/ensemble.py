@@ -1,41 +1,23 @@
-"""The default network: branches that learn apart and vote together."""
+"""The default network: members that learnt apart, and so make different mistakes."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from parakh.training.networks.phase import PhaseBranch
-from parakh.training.networks.whisper import WhisperBranch
-
-BRANCHES = {"whisper": WhisperBranch, "phase": PhaseBranch}
-QUIET = 0.005  # frames this far under the mean power count half: pauses tell of the room only
+TYPICAL_LOGIT = 2.5
 
 
 class Ensemble(nn.Module):
-    def __init__(self, names: tuple[str, ...]) -> None:
-        super().__init__()
-        self.branches = nn.ModuleDict({name: BRANCHES[name]() for name in names})
+    """Each member gets an equal say, by the spread of its logits on `examples`."""
 
-    def frames(self, waves: Tensor) -> list[tuple[Tensor, Tensor]]:
-        """For each branch, frame logits and weights that sum to one."""
-        waves = waves * (waves.square().mean(dim=1, keepdim=True) + 1e-24).rsqrt()
-        votes = []
-        for branch in self.branches.values():
-            logits, power = branch(waves)
-            weights = power / (power + QUIET * power.mean(dim=1, keepdim=True) + 1e-12) + 1e-6
-            votes.append((logits.float(), weights / weights.sum(dim=1, keepdim=True)))
-        return votes
+    def __init__(self, members: Sequence[nn.Module], examples: Sequence[Tensor]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members).eval()
+        with torch.no_grad():
+            spreads = [torch.cat(list(map(member, examples))).std().item() for member in members]
+        self.weights = [TYPICAL_LOGIT / len(members) / max(spread, 1) for spread in spreads]
 
     def forward(self, waves: Tensor) -> Tensor:
-        """One logit a window."""
-        return torch.stack([(z * weights).sum(1) for z, weights in self.frames(waves)]).mean(0)
-
-    def loss(self, waves: Tensor, is_fake: Tensor) -> Tensor:
-        """Each branch's own, so that neither can lean on the other."""
-        entropy = nn.functional.binary_cross_entropy_with_logits
-        target = 0.02 + 0.96 * is_fake  # a few labels are wrong
-        losses = []
-        for logits, weights in self.frames(waves):
-            by_frame = entropy(logits, target[:, None].expand_as(logits), reduction="none")
-            by_window = entropy((logits * weights).sum(1), target)
-            losses.append(0.7 * by_window + 0.3 * (by_frame * weights).sum(1).mean())
-        return torch.stack(losses)
+        votes = zip(self.members, self.weights, strict=True)
+        return torch.stack([member(waves) * weight for member, weight in votes]).sum(dim=0)

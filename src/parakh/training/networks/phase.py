@@ -3,14 +3,21 @@
 import torch
 from torch import Tensor, nn
 
-from parakh.training.networks.stft import Stft
+from parakh.training.networks.stft import Stft, at_unit_level
 
 SIZE, HOP = 384, 128
 BINS = 176  # to 7.3 kHz
 FLOOR = 2e-4  # of a bin's power: about 60 dB under speech at unit level
 # (channels, stride in frequency, stride in time)
-STAGES = [(32, 2, 2), (48, 2, 1), (48, 1, 1), (64, 2, 2), (64, 1, 1), (96, 2, 1)]
-HIDDEN = 128
+STAGES = [(32, 2, 2), (48, 2, 1), (48, 1, 1), (64, 2, 2), (64, 1, 1), (96, 2, 1), (96, 1, 1)]
+HIDDEN = 160
+QUIET = 0.005  # frames this far under the mean power count half: pauses tell of the room only
+
+
+def smoothed_entropy(logits: Tensor, is_fake: Tensor) -> Tensor:
+    """Cross-entropy that allows for a few wrong labels."""
+    target = (0.02 + 0.96 * is_fake).expand_as(logits)
+    return nn.functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
 
 
 class Block(nn.Module):
@@ -28,7 +35,7 @@ class Block(nn.Module):
         return (self.norm(out) + image if self.residual else self.norm(out)).relu_()
 
 
-class PhaseBranch(nn.Module):
+class PhaseNetwork(nn.Module):
     advance: Tensor
 
     def __init__(self) -> None:
@@ -44,14 +51,29 @@ class PhaseBranch(nn.Module):
         self.head = nn.Sequential(
             Block(inputs * bands, HIDDEN, (1, 1), (1, 1)),
             Block(HIDDEN, HIDDEN, (1, 5), (1, 1)),
+            Block(HIDDEN, HIDDEN, (1, 5), (1, 1)),
             nn.Conv2d(HIDDEN, 1, 1),
         )
 
-    def forward(self, waves: Tensor) -> tuple[Tensor, Tensor]:
-        """Each 32 ms frame's logit and power."""
-        image, power = self._image(waves)
+    def forward(self, waves: Tensor) -> Tensor:
+        """One logit a window."""
+        logits, weights = self._frames(waves)
+        return (logits * weights).sum(dim=1)
+
+    def loss(self, waves: Tensor, is_fake: Tensor) -> Tensor:
+        logits, weights = self._frames(waves)
+        by_window = smoothed_entropy((logits * weights).sum(dim=1), is_fake)
+        by_frame = (smoothed_entropy(logits, is_fake[:, None]) * weights).sum(dim=1)
+        return (0.7 * by_window + 0.3 * by_frame).mean()
+
+    def _frames(self, waves: Tensor) -> tuple[Tensor, Tensor]:
+        """Each 32 ms frame's logit, and weights that sum to one."""
+        image, power = self._image(at_unit_level(waves))
         features = self.blocks(image.contiguous(memory_format=torch.channels_last))
-        return self.head(features.flatten(1, 2)[:, :, None])[:, 0, 0], power.sum(1)[:, ::4]
+        logits = self.head(features.flatten(1, 2)[:, :, None])[:, 0, 0].float()
+        power = power.sum(dim=1)[:, ::4]
+        weights = power / (power + QUIET * power.mean(dim=1, keepdim=True) + 1e-12) + 1e-6
+        return logits, weights / weights.sum(dim=1, keepdim=True)
 
     def _image(self, waves: Tensor) -> tuple[Tensor, Tensor]:
         real, imaginary = self.stft(waves)

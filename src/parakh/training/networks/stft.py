@@ -22,3 +22,8 @@ class Stft(nn.Module):
             parts = nn.functional.conv1d(waves[:, None], self.basis, None, self.hop, self.size // 2)
         real, imaginary = parts.chunk(2, dim=1)
         return real, imaginary
+
+
+def at_unit_level(waves: Tensor) -> Tensor:
+    """So that gain is no clue."""
+    return waves * (waves.square().mean(dim=1, keepdim=True) + 1e-24).rsqrt()

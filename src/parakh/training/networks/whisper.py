@@ -1,45 +1,64 @@
-"""The low layers of Whisper's encoder, run on the window alone rather than on 30 s."""
+"""Statistics of the low layers of Whisper's encoder, which stays frozen, and a head on them."""
 
 import torch
 from torch import Tensor, nn
 from transformers import WhisperFeatureExtractor, WhisperModel
 
-from parakh.training.networks.stft import Stft
+from parakh.training.networks.stft import Stft, at_unit_level
 
-PRETRAINED = "openai/whisper-tiny"
-LAYERS = 3
+PRETRAINED = "openai/whisper-base"
+LAYERS = 4  # of 6: the last ones keep the words and forget the sound
 MELS = 78  # of 80: above 7.3 kHz lies the resampler's roll-off, which tells only the file's rate
-POSITIONS = 160  # 3.2 s, more than the longest window
-HIDDEN = 128
+POSITIONS = 160  # 3.2 s: more than the longest window, and no padding to Whisper's 30 s
+USUAL_RMS = 0.05
+HIDDEN = 256
 
 
-class WhisperBranch(nn.Module):
+class WhisperStatistics(nn.Module):
     mels: Tensor
     positions: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        encoder = WhisperModel.from_pretrained(PRETRAINED).encoder
+        encoder = WhisperModel.from_pretrained(PRETRAINED).encoder.requires_grad_(False)
         mels = torch.from_numpy(WhisperFeatureExtractor().mel_filters.T).float()
         mels[MELS:] = 0
         self.register_buffer("mels", mels, persistent=False)
-        self.register_buffer("positions", encoder.embed_positions.weight[:POSITIONS].detach())
+        self.register_buffer("positions", encoder.embed_positions.weight[:POSITIONS].clone())
         self.stft = Stft(400, 160, 201)
-        self.pretrained = nn.ModuleList([encoder.conv1, encoder.conv2, *encoder.layers[:LAYERS]])
-        self.taps = nn.Linear(LAYERS * encoder.config.d_model, HIDDEN)
-        self.head = nn.Sequential(nn.GELU(), nn.Dropout(0.1), nn.Linear(HIDDEN, 1))
+        self.convolutions = nn.Sequential(encoder.conv1, nn.GELU(), encoder.conv2, nn.GELU())
+        self.layers = encoder.layers[:LAYERS]
 
-    def forward(self, waves: Tensor) -> tuple[Tensor, Tensor]:
-        """Each 20 ms frame's logit and power."""
-        real, imaginary = self.stft(waves * 0.05)  # a usual level of what Whisper was trained on
-        with torch.autocast(waves.device.type, enabled=False):
-            mel_power = self.mels @ (real**2 + imaginary**2)
-        image = (torch.log10(mel_power + 3e-7) + 4) / 4
-        conv1, conv2, *layers = self.pretrained
-        hidden = nn.functional.gelu(conv2(nn.functional.gelu(conv1(image)))).transpose(1, 2)
-        hidden = hidden + self.positions[: hidden.shape[1]].to(hidden.dtype)
-        outputs = []
-        for layer in layers:
-            hidden = layer(hidden, None)
-            outputs.append(nn.functional.layer_norm(hidden, [self.positions.shape[1]]))
-        return self.head(self.taps(torch.cat(outputs, dim=2)))[..., 0], mel_power.sum(1)[:, ::2]
+    def forward(self, waves: Tensor) -> Tensor:
+        """The mean and deviation over time of every dimension of every layer."""
+        real, imaginary = self.stft(at_unit_level(waves) * USUAL_RMS)
+        # A fixed floor, where Whisper's follows the loudest bin and so any click.
+        image = (torch.log10(self.mels @ (real**2 + imaginary**2) + 3e-7) + 4) / 4
+        outputs = [self.convolutions(image.to(self.positions.dtype)).transpose(1, 2)]
+        hidden = outputs[0] + self.positions[: outputs[0].shape[1]]
+        for layer in self.layers:
+            outputs.append(hidden := layer(hidden, None))
+        frames = torch.cat(outputs, dim=2).float()
+        mean = frames.mean(dim=1)
+        deviation = ((frames * frames).mean(dim=1) - mean * mean).clamp_min(1e-8).sqrt()
+        return torch.cat([mean, deviation], dim=1)
+
+
+class Probe(nn.Module):
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, examples: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("centre", examples.float().mean(dim=0))
+        self.register_buffer("spread", examples.float().std(dim=0) + 1e-4)
+        self.layers = nn.Sequential(
+            nn.Dropout(0.3),
+            nn.Linear(examples.shape[1], HIDDEN),
+            nn.GELU(),
+            nn.Dropout(0.3),
+            nn.Linear(HIDDEN, 1),
+        )
+
+    def forward(self, statistics: Tensor) -> Tensor:
+        return self.layers((statistics - self.centre) / self.spread)[:, 0]

@@ -1,0 +1,63 @@
+"""The experiment of the LSTM's paper, with both of our recipes beside its figures."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from parakh.detection.detector import Detector
+from parakh.errors import ErrorCode, ParakhError
+from parakh.lab.manifest import INDIC, Clip, write_manifest
+from parakh.training.fit_lstm import SEED, split
+from parakh.training.recipes import Job, lstm_on, save, train_default
+
+CLIPS_A_CELL = 50
+HEADER = (
+    "| Model | Accuracy | Precision | Recall | F1 | Validation loss | TN | FP | FN | TP |\n"
+    "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+)
+PUBLISHED = "| The paper's LSTM, on its own clips | 90.00 | 88.10 | 92.50 | 90.24 | 0.2324 | 35 | 5 | 3 | 37 |"  # noqa: E501
+CAVEAT = (
+    "A random split flatters: the same speakers, microphones and generators stand on both sides "
+    "of it, and the LSTM also stops early on the clips that it is scored on. These clips are not "
+    "the paper's, whose fakes were all OpenAI's."
+)
+
+
+def choose(manifests: Sequence[Sequence[Clip]], count: int = CLIPS_A_CELL) -> list[Clip]:
+    """`count` clips of each language and label. A later manifest only fills what is lacking."""
+    rng, chosen = random.Random(SEED), []
+    for cell in ((language, label) for language in INDIC for label in ("real", "fake")):
+        pools = [[c for c in clips if (c.language, c.label) == cell] for clips in manifests]
+        found = list(dict.fromkeys(c for pool in pools for c in rng.sample(pool, len(pool))))
+        if len(found) < 0.9 * count:
+            message = f"There are {len(found)} {cell[1]} clips in {cell[0]}; {count} are wanted."
+            raise ParakhError(ErrorCode.BAD_MANIFEST, message)
+        chosen += found[:count]
+    return chosen
+
+
+def run_experiment(job: Job, out: Path) -> str:
+    """Writes the two bundles and the split under `out`, and returns a Markdown table."""
+    clips = choose(job.manifests)
+    training, test = split(clips, [f"{clip.language} {clip.label}" for clip in clips])
+    job = replace(job, manifests=[training])
+    write_manifest(out / "training.csv", training)
+    write_manifest(out / "test.csv", test)
+    save(lstm_on(replace(job, steps=None), training, test), "lstm", out / "lstm")
+    save(train_default(job), "default", out / "default")
+    rows = [_row(name, Detector(out / name), test) for name in ("lstm", "default")]
+    return "\n".join([HEADER, PUBLISHED, *rows, "", CAVEAT, ""])
+
+
+def _row(name: str, detector: Detector, clips: Sequence[Clip]) -> str:
+    """Fake where the score is above 0, as in the paper, which never abstains."""
+    scores = np.array([detector.check(clip.path).score or 0 for clip in clips])
+    is_fake = np.array([clip.is_fake for clip in clips])
+    tn, fp, fn, tp = np.bincount(2 * is_fake + (scores > 0), minlength=4).tolist()
+    shares = (tp + tn) / len(clips), tp / max(tp + fp, 1), tp / (tp + fn), tp / (tp + (fp + fn) / 2)
+    loss = np.logaddexp(0, np.where(is_fake, -scores, scores)).mean()
+    cells = [f"`{name}`", *(f"{100 * x:.2f}" for x in shares), f"{loss:.4f}", tn, fp, fn, tp]
+    return f"| {' | '.join(map(str, cells))} |"

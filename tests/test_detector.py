@@ -1,0 +1,122 @@
+"""The Python API, and the bundles that it loads."""
+
+import io
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from polarity import fake_voice, real_voice, save_model
+from recordings import encoded, tone
+
+from parakh import Detector, ParakhError, Reason, Verdict
+from parakh.bundles import SHIPPED
+
+SECOND = 16_000
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def model(tmp_path):
+    return save_model(tmp_path / "model")
+
+
+def test_a_file_an_array_and_integers_agree(model):
+    detector, voice = Detector(model), fake_voice()
+    from_file = detector.check(io.BytesIO(encoded(voice)))
+    assert from_file.verdict == Verdict.FAKE
+    for samples in (voice, voice[:, None], voice.tolist(), (voice * 32767).astype(np.int16)):
+        assert detector.check_samples(samples).score == pytest.approx(from_file.score, abs=0.02)
+
+
+def test_threads_change_nothing(model):
+    voice = np.concatenate([real_voice(), fake_voice()] * 4)
+    one, many = (Detector(model, threads=n).check_samples(voice) for n in (1, 4))
+    assert one == many
+
+
+@pytest.mark.parametrize("chunk", [160, 4001])
+def test_a_stream_is_prompt_and_agrees_with_the_whole(model, chunk):
+    detector, voice, sent = Detector(model), np.tile(fake_voice(), 2), []
+
+    def chunks():
+        for start in range(0, len(voice), chunk):
+            sent.append((start + chunk) / SECOND)
+            yield voice[start : start + chunk]
+
+    live = [(segment, sent[-1]) for segment in detector.stream(chunks())]
+    assert tuple(segment for segment, _ in live) == detector.check_samples(voice).segments
+    assert max(now_s - segment.start_s for segment, now_s in live) < 3.3
+
+
+def test_two_sides_of_a_call(model):
+    quiet = np.zeros_like(real_voice())
+    call = np.stack([np.r_[real_voice(), quiet], np.r_[quiet, fake_voice()]], axis=1)
+    result = Detector(model).check_samples(call)
+    assert [side.verdict for side in result.channels] == [Verdict.REAL, Verdict.FAKE]
+    assert result.verdict == Verdict.FAKE
+    assert Reason.SEPARATE_CHANNELS in result.reasons
+
+
+@pytest.mark.parametrize("samples", [np.zeros(SECOND), tone(3), np.full(SECOND, np.nan)])
+def test_no_speech_has_no_score(model, samples):
+    result = Detector(model).check_samples(samples)
+    assert (result.verdict, result.score, result.segments) == (Verdict.NO_SPEECH, None, ())
+
+
+def test_many_invalid_samples_prevent_a_verdict(model):
+    voice = np.tile(fake_voice(), 2)
+    voice[: 2 * SECOND : 100] = np.nan
+    result = Detector(model).check_samples(voice)
+    assert result.verdict == Verdict.INCONCLUSIVE
+    assert Reason.DAMAGED in result.reasons
+
+
+@pytest.mark.parametrize("samples", [[], ["a"], np.zeros((2, 2, 2)), np.zeros((2, SECOND))])
+def test_unusable_arrays_are_refused(model, samples):
+    with pytest.raises(ParakhError):
+        Detector(model).check_samples(samples)
+
+
+def edited(**changes):
+    def edit(folder):
+        config = json.loads((folder / "config.json").read_text())
+        (folder / "config.json").write_text(json.dumps(config | changes))
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (edited(format=2), "newer Parakh"),
+        (edited(kind="mouth"), "does not serve"),
+        (edited(calibration={}), "calibration is damaged"),
+        (edited(thresholds=None), "calibration is damaged"),
+        (lambda folder: (folder / "config.json").write_text("[1"), "config.json is damaged"),
+        (lambda folder: (folder / "model.onnx").write_bytes(b"x"), "checksum"),
+        (lambda folder: (folder / "model.onnx").unlink(), "model.onnx: No such file"),
+    ],
+)
+def test_a_damaged_bundle_is_refused_with_its_cause(model, damage, cause):
+    damage(model)
+    with pytest.raises(ParakhError, match=cause):
+        Detector(model)
+
+
+def test_the_shipped_bundles_fit_in_25_mb_and_have_cards():
+    assert sum(file.stat().st_size for file in SHIPPED.rglob("*")) <= 25e6
+    cards = {card.parent.name for card in SHIPPED.glob("*/CARD.md")}
+    assert cards == {"default", "lstm", "acoustic", "hybrid", "lipsync"}
+
+
+def test_the_examples_of_the_python_page_run_without_heavy_imports():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
+    check = "import sys; assert not {'torch', 'scipy', 'cv2', 'pandas'} & set(sys.modules)"
+    script = "\n".join([*blocks, check])
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout.startswith("fake"), done.stderr
+    assert done.returncode == 0, done.stderr
