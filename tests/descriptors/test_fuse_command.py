@@ -14,15 +14,17 @@ def save_study(table, folder):
 
 
 def test_two_studies_become_two_working_bundles(shared, tmp_path, run_parakh):
-    clips = balanced_order(read_manifest(shared / "corpus/dev.csv"))[:20]
+    clips = balanced_order(read_manifest(shared / "corpus/dev.csv"))[:30]
     train = random_table(400)
-    dev = random_table(20).assign(path=[c.path for c in clips], label=[c.label for c in clips])
+    dev = random_table(30).assign(path=[c.path for c in clips], label=[c.label for c in clips])
+    dev.loc[20:, "family"] = "codec"
     for name, table in (("train", train), ("dev", dev)):
         table.loc[table["label"] == "fake", "hnr_db"] += 2
         save_study(table, tmp_path / name)
     out = tmp_path / "models"
     done = run_parakh("fuse", tmp_path / "train", tmp_path / "dev", "--out", out)
     assert done.returncode == 0 and "| `clean` | hybrid |" in done.stdout
+    assert "| vits | 10 | " in done.stdout
     for kind in ("acoustic", "hybrid"):
         evidence = Detector(out / kind).check(clips[0].path, explain=True).evidence
         assert [each.name for each in evidence.contributions] + [*evidence.left_out] == ["hnr_db"]

@@ -145,3 +145,10 @@ def test_intervals_of_useless_descriptors_hold_zero():
 def test_too_few_clips_give_no_figures(rows):
     found = indicators(random_table(rows))
     assert found["delta_p"].isna().all() and not found["selected"].any()
+
+
+def test_a_video_has_its_lip_sync_in_the_table(shared):
+    pytest.importorskip("cv2")
+    request = tables.Request(Clip(str(shared / "video/0fcbe48542e0.mp4"), "fake"), "clean", "")
+    row = tables.measure_clip(request, limit_s=None, with_video=True)
+    assert row["lse_c"] > 0 and row["lse_d"] > 0 and row["f0_median_hz"] > 75

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from parakh.detection.result import ChannelResult
+from parakh.errors import ParakhError
 from parakh.lab.intervals import percentile_interval, resampled_weights
 from parakh.lab.metrics import Curve, eer
 from parakh.lab.study.table import CLEAN
@@ -94,11 +95,15 @@ def _by_family(train: pd.DataFrame, heard: pd.DataFrame) -> str:
     is_fake, clean = heard["label"] == "fake", heard["channel"] == CLEAN
     splits, rows = folds(heard), []
     for family, count in sorted(heard["family"][is_fake & clean].value_counts().items()):
-        if family in ("", "unknown") or count < FEWEST_OF_FAMILY:
+        own = (is_fake & (heard["family"] == family)).to_numpy()
+        others_remain = all((is_fake & ~own).iloc[seen].any() for seen, _ in splits)
+        if family in ("", "unknown") or count < FEWEST_OF_FAMILY or not others_remain:
             continue
         rest = train[(train["label"] == "real") | (train["family"] != family)]
-        unseen = table_logits(*fit_acoustic(rest), heard)
-        own = (is_fake & (heard["family"] == family)).to_numpy()
+        try:
+            unseen = table_logits(*fit_acoustic(rest), heard)
+        except ParakhError:  # nothing is selected without this family
+            unseen = np.zeros(len(heard))
         hybrid = _fused(heard.assign(other=unseen), [(s[~own[s]], held) for s, held in splits])
         counted = clean & (own | ~is_fake)
         scores = heard["acoustic"], unseen, heard["network"], hybrid

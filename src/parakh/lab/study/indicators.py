@@ -90,7 +90,7 @@ def _rule(real: np.ndarray, fake: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row, +1 or -1 for the tail of real speech that more fakes fall in, and its edge."""
     low, high = _quantiles(real, [TAIL, 1 - TAIL])
     above = (fake > high[:, None]).sum(axis=1) >= (fake < low[:, None]).sum(axis=1)
-    return np.where(above, 1, -1).astype(np.float32), np.where(above, high, low)
+    return np.where(above, 1, -1).astype(np.float32), np.choose(above, [low, high])
 
 
 def _prevalences(
