@@ -1,6 +1,9 @@
 """Every form of the same sound decodes to the same sound."""
 
+import io
+import shutil
 import struct
+import subprocess
 
 import numpy as np
 import pytest
@@ -101,3 +104,18 @@ def test_both_sides_of_a_call_are_heard():
     other = np.resize(spoken("No, tomorrow I will be travelling to my sister's village"), 48_000)
     windows = windows_of(np.stack([spoken()[:48_000], other], axis=1))
     assert {window.channel for window in windows} == {0, 1}
+
+
+def test_frames_without_a_time_stamp_are_no_gap():
+    """A pipe is probed too briefly for FFmpeg to time each frame of an MPEG-TS packet."""
+
+    class Pipe(io.BytesIO):
+        def seekable(self):
+            return False
+
+    if not shutil.which("ffmpeg"):
+        pytest.skip("install ffmpeg, which makes the video")
+    sources = "-f lavfi -i testsrc2=size=640x360 -f lavfi -i sine=sample_rate=16000".split()
+    output = "-t 3 -c:a aac -b:a 24k -q:v 1 -f mpegts -".split()
+    video = subprocess.check_output(["ffmpeg", "-v", "error", *sources, *output])
+    assert len(decoded(Pipe(video))[0]) == len(decoded(video)[0])

@@ -9,6 +9,7 @@ from parakh.detection.judges import reference_input
 from parakh.training.export import export
 from parakh.training.networks.lstm import LstmClassifier, MelFrontEnd
 from parakh.training.networks.phase import HOP, SIZE, PhaseNetwork
+from parakh.training.networks.whisper import Halving
 
 
 @pytest.mark.parametrize("length", [20_000, 50_000])
@@ -32,6 +33,12 @@ def test_the_phase_image_reads_a_tones_frequency():
     wave = torch.from_numpy(tone(1, 24 * bin_hz + off_centre_hz))[None]
     cosine, sine = PhaseNetwork()._image(wave)[0][0, 4:, 24, 50].tolist()
     assert np.arctan2(sine, cosine) == pytest.approx(2 * np.pi * off_centre_hz * HOP / 16_000, 1e-3)
+
+
+@pytest.mark.parametrize("frames", [10, 11])
+def test_whispers_convolution_is_the_same_as_a_product(frames):
+    convolution, image = torch.nn.Conv1d(4, 5, 3, stride=2, padding=1), torch.randn(2, 4, frames)
+    torch.testing.assert_close(Halving(convolution)(image), convolution(image).transpose(1, 2))
 
 
 def test_a_graph_that_differs_from_pytorch_is_refused():

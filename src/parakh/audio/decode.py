@@ -204,7 +204,7 @@ class Recording:
         frame = expected_s = None
         for frame in self._frames():
             missing_s, self._skipped_s = self._skipped_s, 0.0
-            time_s = frame.time
+            time_s = expected_s if frame.time is None else frame.time  # not all have a stamp
             if time_s is not None:
                 if expected_s is None:
                     self.start_s = time_s - missing_s

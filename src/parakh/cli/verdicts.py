@@ -17,6 +17,10 @@ COLOURS = {
     Verdict.REAL: "green",
     Verdict.NO_SPEECH: "blue",
 }
+FINDING = (
+    "  {name} is {value:.3g}, where real speech has {real_low:.3g} to {real_high:.3g}. {sentence}",
+    "    It is {direction} {threshold:.3g} in {p_real:.0%} of real clips and {p_df:.0%} of fakes.",
+)
 
 
 def show_result(result: Record) -> None:
@@ -91,10 +95,10 @@ def _evidence(evidence: Record) -> Iterator[str]:
     else:
         yield f"Measures that stand out against {against}; these are not the network's reasons:"
     for finding in evidence["findings"]:
-        yield (
-            "  {name} is {value:.3g}, where real speech has {real_low:.3g} to {real_high:.3g}. "
-            "{sentence}".format_map(finding)
-        )
+        yield from (line.format_map(finding) for line in FINDING)
+    if terms := evidence["contributions"]:
+        named = ", ".join("{name} {contribution:+.2f}".format_map(term) for term in terms)
+        yield f"The acoustic model's score is {evidence['acoustic_score']:+.2f}, from: {named}."
     if evidence["disagrees"]:
         yield "Taken together, the measures point the other way from the verdict."
 

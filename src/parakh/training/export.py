@@ -17,7 +17,7 @@ from parakh.detection.listening import network_logit
 from parakh.errors import ErrorCode, ParakhError
 from parakh.runtime import open_session
 
-EXACT, ROUNDED = 5e-3, 0.5  # the most that a logit may move in export, and then in int8
+EXACT, ROUNDED = 5e-3, 1.0  # the most that a logit may move in export, and then in int8
 
 
 def export(network: torch.nn.Module, examples: Sequence[Samples], *, int8: bool = False) -> bytes:

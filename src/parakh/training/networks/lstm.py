@@ -1,11 +1,12 @@
 """The reference detector of Ghotekar et al., "Deepfake-audio Detection for Indian Language"."""
 
+import warnings
+
 import librosa
 import torch
 from torch import Tensor, nn
 
 from parakh.audio import SAMPLE_RATE_HZ
-from parakh.training.networks.stft import Stft
 
 N_FFT, HOP, MELS = 1024, 512, 128
 DROPOUT = 0.3
@@ -13,17 +14,22 @@ DROPOUT = 0.3
 
 class MelFrontEnd(nn.Module):
     mels: Tensor
+    taper: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.stft = Stft(N_FFT, HOP, N_FFT // 2 + 1)
+        self.register_buffer("taper", torch.hann_window(N_FFT), persistent=False)
         mels = librosa.filters.mel(sr=SAMPLE_RATE_HZ, n_fft=N_FFT, n_mels=MELS)
         self.register_buffer("mels", torch.from_numpy(mels), persistent=False)
 
     def forward(self, waves: Tensor) -> Tensor:
         """(batch, 63 steps, 128 mels) for 2 s."""
-        real, imaginary = self.stft(waves)
-        image = torch.log1p(self.mels @ (real**2 + imaginary**2))
+        # The runtime's own transform: as a convolution, one this long would weigh 4 MB.
+        with warnings.catch_warnings(action="ignore"):  # ONNX has no complex numbers
+            parts = torch.stft(
+                waves, N_FFT, HOP, window=self.taper, pad_mode="constant", return_complex=False
+            )
+        image = torch.log1p(self.mels @ parts.square().sum(dim=3))
         image = image - image.amin(dim=(1, 2), keepdim=True)
         return (image / image.amax(dim=(1, 2), keepdim=True).clamp_min(1e-12)).transpose(1, 2)
 

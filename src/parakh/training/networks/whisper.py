@@ -14,6 +14,21 @@ USUAL_RMS = 0.05
 HIDDEN = 256
 
 
+class Halving(nn.Module):
+    """Whisper's strided convolution as a matrix product, which int8 makes small and fast."""
+
+    def __init__(self, convolution: nn.Conv1d) -> None:
+        super().__init__()
+        self.matrix = nn.Parameter(convolution.weight.permute(2, 1, 0).flatten(0, 1), False)
+        self.bias = convolution.bias
+
+    def forward(self, image: Tensor) -> Tensor:
+        """From (batch, channels, frames) to (batch, half the frames, channels)."""
+        frames = nn.functional.pad(image, (1, 1)).transpose(1, 2)
+        taps = torch.cat([frames[:, :-2:2], frames[:, 1:-1:2], frames[:, 2::2]], dim=2)
+        return taps @ self.matrix + self.bias
+
+
 class WhisperStatistics(nn.Module):
     mels: Tensor
     positions: Tensor
@@ -26,7 +41,9 @@ class WhisperStatistics(nn.Module):
         self.register_buffer("mels", mels, persistent=False)
         self.register_buffer("positions", encoder.embed_positions.weight[:POSITIONS].clone())
         self.stft = Stft(400, 160, 201)
-        self.convolutions = nn.Sequential(encoder.conv1, nn.GELU(), encoder.conv2, nn.GELU())
+        self.convolutions = nn.Sequential(
+            encoder.conv1, nn.GELU(), Halving(encoder.conv2), nn.GELU()
+        )
         self.layers = encoder.layers[:LAYERS]
 
     def forward(self, waves: Tensor) -> Tensor:
@@ -34,14 +51,16 @@ class WhisperStatistics(nn.Module):
         real, imaginary = self.stft(at_unit_level(waves) * USUAL_RMS)
         # A fixed floor, where Whisper's follows the loudest bin and so any click.
         image = (torch.log10(self.mels @ (real**2 + imaginary**2) + 3e-7) + 4) / 4
-        outputs = [self.convolutions(image.to(self.positions.dtype)).transpose(1, 2)]
+        outputs = [self.convolutions(image.to(self.positions.dtype))]
         hidden = outputs[0] + self.positions[: outputs[0].shape[1]]
         for layer in self.layers:
             outputs.append(hidden := layer(hidden, None))
         frames = torch.cat(outputs, dim=2).float()
-        mean = frames.mean(dim=1)
-        deviation = ((frames * frames).mean(dim=1) - mean * mean).clamp_min(1e-8).sqrt()
-        return torch.cat([mean, deviation], dim=1)
+        # A product, because ONNX Runtime averages slowly along a middle axis.
+        shares = torch.ones_like(frames[:, None, :, 0]) / frames.shape[1]
+        mean = shares @ frames
+        deviation = (shares @ (frames * frames) - mean * mean).clamp_min(1e-8).sqrt()
+        return torch.cat([mean, deviation], dim=2)[:, 0]
 
 
 class Probe(nn.Module):
