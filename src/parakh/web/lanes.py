@@ -1,5 +1,7 @@
 """Two bounded queues, so that long recordings wait for each other and never for short ones."""
 
+import gc
+import itertools
 import os
 import threading
 from collections.abc import Callable
@@ -15,6 +17,8 @@ from parakh.errors import ParakhError
 SHORT_S = 60
 SHORT_BYTES = 1_000_000  # for a file that does not declare its length
 RETRY_AFTER_S = 5
+# PyAV's resamplers are reference cycles that hold buffers, whose size the collector cannot see.
+COLLECT_EVERY = 8  # jobs
 
 T = TypeVar("T")
 
@@ -40,6 +44,7 @@ class Lane:
         self.capacity = workers + waiting
         self._places = threading.BoundedSemaphore(self.capacity)
         self._pool = ThreadPoolExecutor(workers, "parakh-web")
+        self._started = itertools.count(1)
 
     def submit(self, job: Callable[[], T]) -> Future[T]:
         if not self._places.acquire(blocking=False):
@@ -48,6 +53,8 @@ class Lane:
 
         def run() -> T:
             try:
+                if next(self._started) % COLLECT_EVERY == 0:
+                    gc.collect()
                 return job()
             finally:  # before the future is done, so that a client's next request finds room
                 self._places.release()

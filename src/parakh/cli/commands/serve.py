@@ -1,3 +1,4 @@
+import gc
 from typing import Annotated
 
 import typer
@@ -45,6 +46,7 @@ def command(
     access = Access(host, tuple(allow_host or ()), token, public)
     service = Service(Detector(model), max_upload_mb, access)
     server = create_server(service, port)
+    gc.freeze()  # what is loaded by now stays, so collections need not look at it
     say(f"Parakh is ready at {url_of(server)}  (Ctrl-C stops it)")
     run(server)
     service.lanes.close()
