@@ -63,6 +63,11 @@ def test_a_doubtful_passage_withholds_real():
     assert (result.verdict, result.reasons) == (Verdict.INCONCLUSIVE, (Reason.SUSPECT_PASSAGE,))
 
 
+def test_a_short_recording_is_not_real_while_a_segment_is_fake():
+    [result] = timeline([3, -6, -6]).conclude()
+    assert (result.verdict, result.reasons) == (Verdict.INCONCLUSIVE, (Reason.SUSPECT_PASSAGE,))
+
+
 def test_standing_out_is_not_enough_while_the_passage_sounds_real():
     [result] = timeline([-20] * 10 + [-1, -1] + [-20] * 18).conclude()
     assert result.verdict == Verdict.REAL

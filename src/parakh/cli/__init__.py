@@ -24,7 +24,7 @@ WRONG_CALLS = {
 MODULES_OF_EXTRAS = {
     "video": ("cv2",),
     "cluster": ("dask", "distributed"),
-    "lab": ("pandas", "pyarrow"),
+    "lab": ("matplotlib", "pandas", "pyarrow"),
     "train": "huggingface_hub librosa onnx pyworld sklearn torch transformers".split(),
 }
 

@@ -54,6 +54,7 @@ class Timeline:
         verdict, reasons = point.verdict(score), []
         spans = [] if verdict == Verdict.FAKE else scored_spans(windows, self._calibration)
         strongest = max((span.value for span in spans), default=-math.inf)
+        marked = any(self.segments[place].verdict == Verdict.FAKE for place in places)
         if whole.speech_s < LEAST_DECIDED_S:
             verdict, reasons = Verdict.INCONCLUSIVE, [Reason.TOO_SHORT]
         elif strongest >= point.passage_fake_above:
@@ -63,7 +64,7 @@ class Timeline:
                     self._mark_fake(places[span.first : span.stop])
         elif verdict == Verdict.INCONCLUSIVE:
             reasons = [Reason.WEAK_EVIDENCE]
-        elif strongest >= point.passage_suspect_above:
+        elif verdict == Verdict.REAL and (marked or strongest >= point.passage_suspect_above):
             verdict, reasons = Verdict.INCONCLUSIVE, [Reason.SUSPECT_PASSAGE]
         reasons += [Reason.NOISY] * (whole.snr_db < NOISY_BELOW_DB)
         reasons += [Reason.NARROW_BAND] * (whole.bandwidth_hz < NARROW_BELOW_HZ)

@@ -1,12 +1,13 @@
 """The waveform and spectrogram of a whole recording, in memory that its length does not change."""
 
 import base64
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 
+import av
+import av.filter
 import numpy as np
-from matplotlib.image import imsave
 from scipy.fft import rfft
 
 from parakh.audio import SAMPLE_RATE_HZ, Samples, decibels
@@ -33,18 +34,27 @@ class Overview:
     def spectrogram_url(self) -> str:
         # The floor keeps digital silence dark, where scaling to its own peak would make it glow.
         top_db = max(float(self.level_db.max()), -100)
-        image = io.BytesIO()
-        imsave(
-            image,
-            self.level_db.T,
-            vmin=top_db - RANGE_DB,
-            vmax=top_db,
-            cmap="magma",
-            origin="lower",
-            format="jpeg",
-            pil_kwargs={"quality": 80},
-        )
-        return "data:image/jpeg;base64," + base64.b64encode(image.getvalue()).decode()
+        shades = np.clip((self.level_db.T[::-1] - top_db) / RANGE_DB + 1, 0, 1) * 255
+        jpeg = _magma_jpeg(np.ascontiguousarray(shades, np.uint8))
+        return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
+
+
+def _magma_jpeg(shades: np.ndarray) -> bytes:
+    """FFmpeg is here already; Matplotlib would add 100 MB to the default install."""
+    height, width = shades.shape
+    graph = av.filter.Graph()
+    graph.link_nodes(
+        graph.add_buffer(width=width, height=height, format="rgb24", time_base=Fraction(1)),
+        graph.add("format", "gbrp"),
+        graph.add("pseudocolor", "preset=magma"),
+        graph.add("format", "yuvj444p"),
+        graph.add("buffersink"),
+    ).configure()
+    graph.vpush(av.VideoFrame.from_ndarray(np.dstack([shades] * 3), "rgb24"))
+    encoder = av.CodecContext.create("mjpeg", "w")
+    encoder.width, encoder.height, encoder.pix_fmt = width, height, "yuvj444p"
+    encoder.time_base, encoder.qmin, encoder.qmax = Fraction(1), 5, 5
+    return b"".join(map(bytes, [*encoder.encode(graph.vpull()), *encoder.encode(None)]))
 
 
 class _Columns:
