@@ -43,7 +43,7 @@ def random_channel(ambience: Sequence[Samples], rng: Generator) -> Callable[[Sam
     def apply(samples: Samples) -> Samples:
         chance = np.random.default_rng(seed)
         if ambience and chance.random() < AMBIENCE_CHANCE:
-            noise = ambience[chance.integers(len(ambience))]
+            noise = ambience[int(chance.integers(len(ambience)))]
             start = int(chance.integers(max(len(noise) - len(samples), 1)))
             excerpt = noise[start : start + len(samples)]
             samples = add_noise(samples, excerpt, chance.uniform(*AMBIENCE_SNR_DB))

@@ -19,14 +19,14 @@ class Halving(nn.Module):
 
     def __init__(self, convolution: nn.Conv1d) -> None:
         super().__init__()
-        self.matrix = nn.Parameter(convolution.weight.permute(2, 1, 0).flatten(0, 1), False)
+        self.matrix = nn.Parameter(convolution.weight.transpose(1, 2).flatten(1), False)
         self.bias = convolution.bias
 
     def forward(self, image: Tensor) -> Tensor:
         """From (batch, channels, frames) to (batch, half the frames, channels)."""
         frames = nn.functional.pad(image, (1, 1)).transpose(1, 2)
         taps = torch.cat([frames[:, :-2:2], frames[:, 1:-1:2], frames[:, 2::2]], dim=2)
-        return taps @ self.matrix + self.bias
+        return nn.functional.linear(taps, self.matrix, self.bias)
 
 
 class WhisperStatistics(nn.Module):
