@@ -9,7 +9,7 @@ from parakh.audio.quality import measure
 from parakh.detection.calibration import Calibration, Heard, OperatingPoint, probability
 from parakh.detection.verdicts import Timeline, worst
 
-CALIBRATION = Calibration([1, 0, 0, 0], [0, 0, 0, 0], 1, -2, passage_allowance=0.5)
+CALIBRATION = Calibration([1, 0, 0, 0], [0, 0, 0, 0], 1, -3.5, passage_allowance=0.5)
 POINT = OperatingPoint(-1, 1, passage_suspect_above=1, passage_fake_above=2)
 
 
@@ -51,6 +51,16 @@ def test_a_synthetic_passage_is_found_and_placed():
     [result] = line.conclude()
     assert (result.verdict, result.reasons) == (Verdict.FAKE, (Reason.PARTLY_SYNTHETIC,))
     assert [s.start_s for s in line.segments if s.verdict == Verdict.FAKE] == [20, 22]
+
+
+def test_a_passage_too_long_to_stand_out_is_judged_by_itself():
+    [result] = timeline([-4] * 18 + [5] * 12).conclude()
+    assert (result.verdict, result.reasons) == (Verdict.FAKE, (Reason.PARTLY_SYNTHETIC,))
+
+
+def test_two_real_voices_that_differ_are_no_splice():
+    [result] = timeline(([-6] * 4 + [0.5] * 2) * 5).conclude()
+    assert result.verdict == Verdict.REAL
 
 
 def test_the_same_passage_proves_less_in_an_hour():

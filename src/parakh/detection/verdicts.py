@@ -61,7 +61,8 @@ class Timeline:
             verdict, score, reasons = Verdict.FAKE, strongest, [Reason.PARTLY_SYNTHETIC]
             for span in spans:
                 if span.value >= point.passage_fake_above:
-                    self._mark_fake(places[span.first : span.stop])
+                    # A passage seldom starts or ends where a window does.
+                    self._mark_fake(places[max(span.first - 1, 0) : span.stop + 1])
         elif verdict == Verdict.INCONCLUSIVE:
             reasons = [Reason.WEAK_EVIDENCE]
         elif verdict == Verdict.REAL and (marked or strongest >= point.passage_suspect_above):

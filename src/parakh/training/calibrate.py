@@ -34,7 +34,7 @@ class Limits:
 
 # A little inside the stated limits of 2% and 5%, since new sources do worse than fitted ones.
 LIMITS = {
-    "standard": Limits(0.015, 0.04, 0.01, 0.05, margin=0.7),
+    "standard": Limits(0.0125, 0.025, 0.01, 0.05, margin=0.7),
     "triage": Limits(0.10, 0.015, 0.05, 0.15, margin=0.0),
 }
 
@@ -159,7 +159,9 @@ def _with_passages(
 ) -> Calibration:
     if not plain or not spliced:
         return calibration  # too little speech to learn from: no passage will be flagged
-    peaks = np.array([max(span.value for span in contrasts(minute)) for minute in plain + spliced])
+    peaks = np.array(
+        [max((span.value for span in contrasts(minute)), default=0) for minute in plain + spliced]
+    )
     labels = np.arange(len(peaks)) >= len(plain)
     fit = LogisticRegression(max_iter=500).fit(peaks[:, None], labels)
     # The largest of n draws follows Gumbel's law, and rises by its scale as n grows e-fold.

@@ -12,8 +12,8 @@ from parakh.training.checkpoints import History
 
 NETWORKS = {
     "waveform": (
-        "The first three layers of OpenAI's whisper-tiny encoder (MIT), fine-tuned, and a "
-        "convolutional network on magnitude and phase. The score is a calibrated likelihood ratio."
+        "A convolutional network on magnitude and phase, voting with a head on four frozen layers "
+        "of OpenAI's whisper-base. The score is a calibrated likelihood ratio."
     ),
     "reference": (
         'The LSTM of Ghotekar et al., "Deepfake-audio Detection for Indian Language". It hears '

@@ -1,21 +1,17 @@
 """From PyTorch to an ONNX graph, refused unless the two agree."""
 
 import io
-import logging
-import tempfile
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from parakh.audio import Samples
 from parakh.detection.listening import network_logit
 from parakh.errors import ErrorCode, ParakhError
 from parakh.runtime import open_session
+from parakh.training.quantise import quantised
 
 EXACT, ROUNDED = 5e-3, 1.0  # the most that a logit may move in export, and then in int8
 
@@ -38,22 +34,7 @@ def export(network: torch.nn.Module, examples: Sequence[Samples], *, int8: bool 
             dynamo=False,
         )
     graph = _verify(file.getvalue(), examples, expected, EXACT)
-    return _verify(_quantised(graph), examples, expected, ROUNDED) if int8 else graph
-
-
-def _quantised(graph: bytes) -> bytes:
-    logging.getLogger().setLevel(logging.ERROR)  # the quantiser gives its advice to the root logger
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "int8.onnx"
-        quantize_dynamic(
-            onnx.load_from_string(graph),
-            path,
-            op_types_to_quantize=["MatMul"],
-            per_channel=True,
-            reduce_range=True,  # eight bits overflow on processors without VNNI
-            weight_type=QuantType.QInt8,
-        )
-        return path.read_bytes()
+    return _verify(quantised(graph, examples), examples, expected, ROUNDED) if int8 else graph
 
 
 def _verify(

@@ -33,8 +33,9 @@ from parakh.training.store import Store, Track, fingerprint, open_stores
 from parakh.training.trials import run_trials
 
 LEAST_STEPS, STEPS_A_PROBE_BATCH = 300, 3
-VERIFIED = 12  # windows on which the graph must agree with PyTorch
+VERIFIED = 60  # windows that set int8's ranges, and on which the graph must agree with PyTorch
 AMBIENCE_S = 60
+PHASE_SHARE = 2 / 3  # of the vote: trained in full, it is the better of the two
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ def train_default(job: Job) -> Trained:
     # The classic vocoders are easy, and would flatter the thresholds.
     unseen = spread(validation.without_classic_vocoders().clips)
     examples = _examples(validation.subset(set(unseen).__contains__))
-    ensemble = Ensemble([phase, whisper], [torch.from_numpy(wave)[None] for wave in examples])
+    shares = {phase: PHASE_SHARE, whisper: 1 - PHASE_SHARE}
+    ensemble = Ensemble(shares, [torch.from_numpy(wave)[None] for wave in examples])
     graph = export(ensemble, examples[:VERIFIED], int8=True)
     trials = run_trials(graph, [*unseen, *job.calibration], job.track)
     require_both_labels(trial.clip for trial in trials)

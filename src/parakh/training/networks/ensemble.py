@@ -1,6 +1,6 @@
 """The default network: members that learnt apart, and so make different mistakes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -9,14 +9,15 @@ TYPICAL_LOGIT = 2.5
 
 
 class Ensemble(nn.Module):
-    """Each member gets an equal say, by the spread of its logits on `examples`."""
-
-    def __init__(self, members: Sequence[nn.Module], examples: Sequence[Tensor]) -> None:
+    def __init__(self, shares: Mapping[nn.Module, float], examples: Sequence[Tensor]) -> None:
+        """Each member gets its share of the vote, by the spread of its logits on `examples`."""
         super().__init__()
-        self.members = nn.ModuleList(members).eval()
-        with torch.no_grad():
-            spreads = [torch.cat(list(map(member, examples))).std().item() for member in members]
-        self.weights = [TYPICAL_LOGIT / len(members) / max(spread, 1) for spread in spreads]
+        self.members = nn.ModuleList(shares).eval()
+        self.weights = []
+        for member, share in shares.items():
+            with torch.no_grad():
+                spread = torch.cat(list(map(member, examples))).std().item()
+            self.weights.append(share * TYPICAL_LOGIT / max(spread, 1))
 
     def forward(self, waves: Tensor) -> Tensor:
         votes = zip(self.members, self.weights, strict=True)

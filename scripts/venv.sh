@@ -1,0 +1,8 @@
+# Sourced with $root and $extra set. Makes .venv, keeps that extra up to date, and puts it on PATH.
+[ -d "$root/.venv" ] || python3 -m venv "$root/.venv"
+PATH="$root/.venv/bin:$PATH"
+if ! cmp -s "$root/pyproject.toml" "$root/.venv/$extra.toml"; then
+  echo "Installing Parakh into $root/.venv" >&2
+  pip install --quiet --editable "${root}[$extra]" >&2
+  cp "$root/pyproject.toml" "$root/.venv/$extra.toml"
+fi
