@@ -45,7 +45,7 @@ def formats(shared, run_parakh):
 def test_every_form_gets_its_originals_answer(formats, label, opposite):
     results = formats[label]
     original = next(result for name, result in results.items() if name.startswith("original"))
-    assert (original["score"] > 0) == (label == "fake")
+    assert original["verdict"] == label
     for name, result in results.items():
         assert result["verdict"] not in (opposite, "error", "no_speech"), name
         if name in LOSSLESS:

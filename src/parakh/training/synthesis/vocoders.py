@@ -89,6 +89,8 @@ def mimi(samples: Samples, rng: Generator) -> np.ndarray:
     rate_hz = MIMI_RATE_HZ * rng.uniform(0.8, 1.1)
     level = rng.uniform(0.04, 0.1) / rms(samples)
     wave = torch.from_numpy(soxr.resample(samples * np.float32(level), SAMPLE_RATE_HZ, rate_hz))
+    # Whole seconds, since PyTorch keeps a compiled kernel for every length that it meets.
+    padded = torch.nn.functional.pad(wave, (0, -len(wave) % MIMI_RATE_HZ))
     with torch.inference_mode():
-        out = _mimi()(wave[None, None], num_quantizers=int(rng.choice([8, 12, 16, 32])))
-    return soxr.resample(out.audio_values[0, 0].numpy(), rate_hz, SAMPLE_RATE_HZ)
+        out = _mimi()(padded[None, None], num_quantizers=int(rng.choice([8, 12, 16, 32])))
+    return soxr.resample(out.audio_values[0, 0, : len(wave)].numpy(), rate_hz, SAMPLE_RATE_HZ)
