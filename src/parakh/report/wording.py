@@ -74,5 +74,6 @@ CHANNELS = {
     "clean": N_("As recorded"),
     "opus:16": N_("Voice note"),
     "mulaw": N_("Telephone call"),
+    "noise:15": N_("With background noise"),
     "replay": N_("Played through a loudspeaker"),
 }
