@@ -14,6 +14,7 @@ FLOOR_QUANTILE = 0.08
 FLOOR_BIAS = 3.8  # mean over that quantile, for Gaussian noise in a band
 SNR_RANGE_DB = (-10, 60)
 EDGE_BELOW_PEAK_DB = 60
+NARROW_BELOW_HZ = 4600
 TAPER = np.hanning(FRAME).astype(np.float32)
 
 

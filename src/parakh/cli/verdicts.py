@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from parakh.batch.journal import Record
 from parakh.cli.terminal import printable, say, styled
 from parakh.detection.result import EXPLANATIONS, Verdict
+from parakh.report.timeline import clock
 
 STRIP_CELLS = 48
 PASSAGES_NAMED = 5
@@ -72,7 +73,7 @@ def _timeline(segments: Sequence[Record], duration_s: float) -> str:
             cells[first:last] = [styled(mark, COLOURS[verdict])] * (last - first)
     present = {segment["verdict"] for segment in segments}
     key = "  ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items() if verdict in present)
-    return f"{_clock(0)} [{''.join(cells)}] {_clock(duration_s)}  {key}"
+    return f"{clock(0)} [{''.join(cells)}] {clock(duration_s)}  {key}"
 
 
 def _synthetic_passages(segments: Sequence[Record]) -> Iterator[str]:
@@ -104,10 +105,4 @@ def _evidence(evidence: Record) -> Iterator[str]:
 
 
 def _span(start_s: float, end_s: float) -> str:
-    return f"{_clock(start_s)}-{_clock(end_s)}"
-
-
-def _clock(time_s: float) -> str:
-    minutes, seconds = divmod(round(time_s), 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+    return f"{clock(start_s)}-{clock(end_s)}"

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-NARROW_BELOW_HZ = 4600
+from parakh.audio.quality import NARROW_BELOW_HZ
+
 # Each band starts at its SNR in dB and ends where the next of its width starts.
 WIDE = {"SNR below 15 dB": -np.inf, "SNR 15 to 25 dB": 15, "SNR above 25 dB": 25}
 NARROW = {"SNR below 15 dB": -np.inf, "SNR above 15 dB": 15}

@@ -3,6 +3,7 @@
 import re
 
 from parakh.descriptors import energy, phase, prosody, spectral, tonal
+from parakh.markdown import markdown_table
 
 # Raise this when a descriptor's value changes: stored tables and fitted models then lapse.
 VERSION = 1
@@ -23,5 +24,4 @@ def as_markdown() -> str:
         )
         for name, each in DESCRIPTORS.items()
     )
-    header = [("Family", "Descriptor", "Unit", "Meaning"), ("---",) * 4]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [*header, *rows])
+    return markdown_table(("Family", "Descriptor", "Unit", "Meaning"), rows)

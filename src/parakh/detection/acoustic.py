@@ -14,8 +14,8 @@ from parakh.bundles import Bundle, load_bundle, refusal
 from parakh.descriptors.describe import Describer, Description, measure
 from parakh.descriptors.model import AcousticModel
 from parakh.descriptors.registry import DESCRIPTORS, VERSION
-from parakh.detection.calibration import Calibration, Heard, OperatingPoint, pooled, read_settings
-from parakh.detection.judges import Findings, OnSegment, WaveformJudge
+from parakh.detection.calibration import Calibration, Heard, OperatingPoint, pooled
+from parakh.detection.judges import Findings, OnSegment, WaveformJudge, load_settings
 from parakh.detection.listening import Logit, listen
 from parakh.detection.result import Segment
 from parakh.detection.verdicts import Timeline
@@ -55,8 +55,7 @@ def conclude(
     timeline = Timeline(ShiftedCalibration(**vars(calibration), shifts=shifts), point)
     for window in windows:
         timeline.add(window)
-    channels = timeline.conclude() if windows else []
-    return Findings(timeline.windows, timeline.segments, channels)
+    return Findings.of(timeline)
 
 
 class AcousticJudge:
@@ -64,10 +63,7 @@ class AcousticJudge:
 
     def __init__(self, bundle: Bundle, triage: bool) -> None:
         self.model, _ = load_acoustic(bundle)
-        try:
-            self.settings = read_settings(bundle.config, triage)
-        except (KeyError, TypeError, ValueError):
-            raise refusal(bundle.folder, "its calibration is damaged") from None
+        self.settings = load_settings(bundle, triage)
         # What windows are judged by while the whole is not yet known.
         self.logit: Logit = self._window_logit
         self.live_settings = self.settings

@@ -8,7 +8,13 @@ import numpy as np
 from parakh.audio import SAMPLE_RATE_HZ, Samples
 from parakh.audio.windows import cut_windows
 from parakh.bundles import Bundle, refusal
-from parakh.detection.calibration import Heard, probability, read_settings
+from parakh.detection.calibration import (
+    Calibration,
+    Heard,
+    OperatingPoint,
+    probability,
+    read_settings,
+)
 from parakh.detection.listening import listen, network_logit
 from parakh.detection.result import ChannelResult, Reason, Segment, Verdict
 from parakh.detection.verdicts import Timeline
@@ -24,13 +30,22 @@ class Findings:
     segments: list[Segment]
     channels: list[ChannelResult]  # empty without windows
 
+    @classmethod
+    def of(cls, timeline: Timeline) -> "Findings":
+        channels = timeline.conclude() if timeline.windows else []
+        return cls(timeline.windows, timeline.segments, channels)
+
+
+def load_settings(bundle: Bundle, triage: bool) -> tuple[Calibration, OperatingPoint]:
+    try:
+        return read_settings(bundle.config, triage)
+    except (KeyError, TypeError, ValueError):
+        raise refusal(bundle.folder, "its calibration is damaged") from None
+
 
 class WaveformJudge:
     def __init__(self, bundle: Bundle, triage: bool) -> None:
-        try:
-            self.settings = read_settings(bundle.config, triage)
-        except (KeyError, TypeError, ValueError):
-            raise refusal(bundle.folder, "its calibration is damaged") from None
+        self.settings = load_settings(bundle, triage)
         self.logit = network_logit(bundle.session())
 
     def segments(self, blocks: Iterator[Samples]) -> Iterator[Segment]:
@@ -40,8 +55,7 @@ class WaveformJudge:
         timeline = Timeline(*self.settings)
         for window in listen(cut_windows(blocks), self.logit, threads):
             on_segment(timeline.add(window))
-        channels = timeline.conclude() if timeline.windows else []
-        return Findings(timeline.windows, timeline.segments, channels)
+        return Findings.of(timeline)
 
 
 class ReferenceJudge:

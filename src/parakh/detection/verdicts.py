@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from parakh.audio.quality import NARROW_BELOW_HZ
 from parakh.detection.calibration import Calibration, Heard, OperatingPoint, pooled, probability
 from parakh.detection.result import ChannelResult, Reason, Segment, Verdict
 from parakh.detection.splices import scored_spans
 
 LEAST_DECIDED_S = 1.0
 NOISY_BELOW_DB = 12
-NARROW_BELOW_HZ = 4600
 SEVERITY = [Verdict.REAL, Verdict.INCONCLUSIVE, Verdict.FAKE]
 
 

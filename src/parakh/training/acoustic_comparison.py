@@ -10,6 +10,7 @@ from parakh.errors import ParakhError
 from parakh.lab.intervals import percentile_interval, resampled_weights
 from parakh.lab.metrics import Curve, eer
 from parakh.lab.study.table import CLEAN
+from parakh.markdown import markdown_table
 from parakh.training.acoustic import CANDIDATES, fit_acoustic, table_logits
 from parakh.training.acoustic_fusion import MODELS, folds, fusion_weight
 from parakh.training.calibrate import error_rates
@@ -36,11 +37,6 @@ def compare(train: pd.DataFrame, heard: pd.DataFrame, judged: Mapping[str, Judge
     )
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int) -> str:
-    rule = ["---"] * texts + ["--:"] * (len(header) - texts)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *rows])
-
-
 def _by_channel(judged: Mapping[str, Judged]) -> str:
     rates = {model: error_rates(results) for model, results in judged.items()}
     indic = {model: error_rates(results, indic=True) for model, results in judged.items()}
@@ -54,7 +50,7 @@ def _by_channel(judged: Mapping[str, Judged]) -> str:
                 [f"`{channel}`", model, *("–" if x is None else f"{x:.1%}" for x in shares)]
             )
     header = ["EER", "EER, Indic", "Real called fake", "Fake called real", "Decided"]
-    return _table(["Channel", "Model", *header], rows, texts=2)
+    return markdown_table(["Channel", "Model", *header], rows, figures=len(header))
 
 
 def _change(clips: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> str:
@@ -110,4 +106,4 @@ def _by_family(train: pd.DataFrame, heard: pd.DataFrame) -> str:
         figures = (f"{eer(each[counted], is_fake[counted]):.1%}" for each in scores)
         rows.append([family, str(count), *figures])
     header = ["Acoustic, seen", "Acoustic, left out", "Default, seen", "Hybrid, left out"]
-    return _table(["EER on family", "Fakes", *header], rows, texts=1)
+    return markdown_table(["EER on family", "Fakes", *header], rows, figures=1 + len(header))

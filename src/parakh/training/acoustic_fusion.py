@@ -9,18 +9,17 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 
-from parakh.audio.degrade import Channel
-from parakh.audio.passages import as_passage, read_mono
+from parakh.audio.passages import read_mono
 from parakh.bundles import Bundle
 from parakh.detection.acoustic import conclude
 from parakh.detection.calibration import STRONGEST_SCORE, Heard, pooled, read_settings
-from parakh.detection.listening import listen, network_logit
+from parakh.detection.listening import network_logit
 from parakh.detection.result import ChannelResult
 from parakh.errors import ErrorCode, ParakhError
 from parakh.lab.manifest import COLUMNS, Clip
 from parakh.training.acoustic import even_weights
 from parakh.training.calibrate import calibrate
-from parakh.training.trials import Trial
+from parakh.training.trials import Trial, hear_through
 
 FOLDS = 5
 MODELS = ("acoustic", "default", "hybrid")
@@ -41,8 +40,8 @@ def hear_table(table: pd.DataFrame, network: Bundle, track: Callable) -> pd.Data
             raise ParakhError(error.code, f"{path}: {error.message}") from None
         clip = Clip(**rows.iloc[0][COLUMNS])
         for index, channel in rows["channel"].items():
-            if windows := as_passage(Channel.parse(channel)(samples)[:, None]).windows:
-                trials[index] = Trial(clip, channel, list(listen(windows, logit)))
+            if trial := hear_through(clip, samples, channel, logit):
+                trials[index] = trial
     return table.loc[list(trials)].assign(
         trial=list(trials.values()),
         group=[trial.clip.group for trial in trials.values()],

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from parakh.audio import Samples
 from parakh.audio.degrade import Channel
 from parakh.audio.passages import as_passage, read_mono
 from parakh.detection.calibration import Heard
-from parakh.detection.listening import listen, network_logit
+from parakh.detection.listening import Logit, listen, network_logit
 from parakh.errors import ParakhError
 from parakh.lab.manifest import Clip
 from parakh.runtime import open_session
@@ -32,6 +33,12 @@ def run_trials(graph: bytes, clips: Sequence[Clip], track: Track) -> list[Trial]
         except ParakhError:
             continue
         for channel in EVERYDAY_CHANNELS + HARSH_CHANNELS:
-            if windows := as_passage(Channel.parse(channel)(samples)[:, None]).windows:
-                trials.append(Trial(clip, channel, list(listen(windows, logit))))
+            if trial := hear_through(clip, samples, channel, logit):
+                trials.append(trial)
     return trials
+
+
+def hear_through(clip: Clip, samples: Samples, channel: str, logit: Logit) -> Trial | None:
+    """None if the channel leaves no speech to find."""
+    windows = as_passage(Channel.parse(channel)(samples)[:, None]).windows
+    return Trial(clip, channel, list(listen(windows, logit))) if windows else None

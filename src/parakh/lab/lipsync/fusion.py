@@ -12,8 +12,9 @@ from parakh.detection.lips import fuse
 from parakh.detection.result import Reason, Result, Verdict
 from parakh.lab.lipsync.pictures import DISTURBANCES, UNTOUCHED
 from parakh.lab.lipsync.takes import Take, load_take, others
-from parakh.lab.lipsync.trials import HeldOut, markdown, measure, share
+from parakh.lab.lipsync.trials import HeldOut, measure, share
 from parakh.lab.manifest import Clip
+from parakh.markdown import markdown_table
 from parakh.video.result import FRAME_RATE_HZ
 
 Item = TypeVar("Item")
@@ -73,7 +74,9 @@ def fusion_table(
             yield _cell([(seen[a.clip], heard[channel][b.clip]) for a, b in pairs], models)
 
     header = ["Disturbance", *(f"{kind} ({len(pairs)})" for kind, pairs in kinds.items())]
-    return markdown(header, [list(row(name)) for name in track(list(CONDITIONS), "Disturbing")])
+    return markdown_table(
+        header, [list(row(name)) for name in track(list(CONDITIONS), "Disturbing")]
+    )
 
 
 def _overlaid(take: Take, speech: Clip) -> Take:

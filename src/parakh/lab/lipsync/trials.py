@@ -11,6 +11,7 @@ from parakh.audio import SAMPLE_RATE_HZ
 from parakh.errors import ErrorCode, ParakhError
 from parakh.lab.lipsync.takes import Take, others
 from parakh.lab.metrics import eer
+from parakh.markdown import markdown_table
 from parakh.video.result import FRAME_MS, SyncResult, SyncVerdict
 from parakh.video.sync import SyncModel
 
@@ -55,11 +56,6 @@ def run_trial(take: Take, takes: Sequence[Take], models: HeldOut) -> Trial:
     )
 
 
-def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
 def share(flags: Iterable[bool]) -> str:
     return f"{np.mean(list(flags)):.0%}"
 
@@ -70,7 +66,7 @@ def origin_table(trials: Sequence[Trial]) -> str:
         for origin, _ in Counter(trial.origin for trial in trials).most_common()
     }
     header = ["Origin left out", "Clips", "`in_sync`", f"{DELAY_MS} ms delay found", "EER of LSE-C"]
-    return markdown(header, map(_origin_row, [*groups.items(), ("**All**", trials)]))
+    return markdown_table(header, map(_origin_row, [*groups.items(), ("**All**", trials)]))
 
 
 def verdict_table(trials: Sequence[Trial]) -> str:
@@ -85,7 +81,7 @@ def verdict_table(trials: Sequence[Trial]) -> str:
         [kind, len(results), *_outcomes(results), *_medians(results)]
         for kind, results in kinds.items()
     )
-    return markdown([*header, "Median LSE-C", "Median LSE-D"], rows)
+    return markdown_table([*header, "Median LSE-C", "Median LSE-D"], rows)
 
 
 def _origin_row(group: tuple[str, Sequence[Trial]]) -> list[object]:
