@@ -105,7 +105,14 @@ def test_an_interrupted_run_ends_with_the_same_weights(run):
     torch.testing.assert_close(resumed, run("whole", 6))
 
 
-def test_a_longer_run_goes_on_from_before_the_cooling(run):
+def test_a_longer_run_repeats_no_step(run):
     run("growing", 6)
     run("growing", 8)
-    assert run.steps == [1, 2, 3, 4, 5, 6, 5, 6, 7, 8]
+    assert run.steps == [1, 2, 3, 4, 5, 6, 7, 8]
+
+
+@pytest.mark.parametrize(
+    ("step", "share"), [(50, 0.5), (7000, 1), (28000, 0.5), (112000, 0.125), (135758, 0)]
+)
+def test_the_rate_warms_up_slows_and_cools(step, share):
+    assert fit.rate_share(step, 135758) == pytest.approx(share, abs=1e-3)

@@ -1,7 +1,7 @@
 """Training the frame network on augmented pairs, with an average of its recent weights.
 
-The learning rate is steady until the last part of the run. That state is kept apart, so that a
-longer run goes on from it rather than from nothing.
+The learning rate falls to nothing over the last part of the run. A longer run goes on from there
+at its own rate, so that no step is thrown away.
 """
 
 from collections.abc import Iterator
@@ -30,6 +30,7 @@ ADAM_RATE, MUON_RATE = 1e-3, 3e-3
 FINE_TUNING_RATE = 0.05  # as a share of those
 DEGRADED = 0.85  # share of pairs
 WARM_UP_STEPS, EASING_IN_STEPS = 100, 1500
+SLOWING_FROM_STEP = 7000  # the rate then falls with the square root of the step
 COOLING, AVERAGED = 0.35, 0.02  # shares of the run
 MOST_AVERAGED_STEPS = 200  # over more, the weights no longer suit their averaged statistics
 WRONG_LABELS = 0.02
@@ -64,6 +65,12 @@ def loss_of(outputs: Outputs, is_fake: Tensor, conditions: Tensor) -> tuple[Tens
     )
 
 
+def rate_share(step: int, steps: int) -> float:
+    warming = step / min(WARM_UP_STEPS, steps / 10)
+    cooling = (steps + 1 - step) / (COOLING * steps + 1)
+    return min(warming, 1, cooling) * min((SLOWING_FROM_STEP / step) ** 0.5, 1)
+
+
 def fit_network(
     network: FrameNetwork,
     training: Batches,
@@ -83,11 +90,8 @@ def fit_network(
     smoothing = get_ema_multi_avg_fn(1 - 1 / np.clip(AVERAGED * steps, 1, MOST_AVERAGED_STEPS))
     average = AveragedModel(network, multi_avg_fn=smoothing, use_buffers=True).eval()
     optimisers = _optimisers(network)
-    parts = {"network": network, "average": average, **optimisers}
-    steady = Checkpoint(checkpoint_path, parts)
-    cooling = Checkpoint(checkpoint_path.with_suffix(f".cooling-to-{steps}.pt"), parts)
-    history = (cooling if cooling.path.exists() else steady).resume("step")
-    steady_until = round((1 - COOLING) * steps)
+    checkpoint = Checkpoint(checkpoint_path, {"network": network, "average": average, **optimisers})
+    history = checkpoint.resume("step")
 
     def losses(model: torch.nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
         waves, is_fake, conditions = (torch.as_tensor(array).to(device) for array in batch)
@@ -101,20 +105,18 @@ def fit_network(
         of_scores, of_conditions = losses(network, batch)
         (of_scores + CONDITIONS_WEIGHT * of_conditions).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        warmth = step / min(WARM_UP_STEPS, steps / 10)
-        share = min(warmth, 1, (steps + 1 - step) / (steps + 1 - steady_until))
         for optimiser in optimisers.values():
             for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * rate * share
+                group["lr"] = group["peak"] * rate * rate_share(step, steps)
             optimiser.step()
             optimiser.zero_grad()
         average.update_parameters(network)
         recent.append(of_scores.item())
-        if step % STEPS_A_CHECKPOINT == 0 or step in (steady_until, steps):
+        if step % STEPS_A_CHECKPOINT == 0 or step == steps:
             with torch.no_grad():
                 checked = torch.stack([losses(average.module, each)[0] for each in checks])
             history.add(step, float(np.mean(recent)), checked.mean().item())
-            (steady if step <= steady_until else cooling).save(history)
+            checkpoint.save(history)
             recent = []
     network.load_state_dict(average.module.state_dict())
     network.cpu().eval()
