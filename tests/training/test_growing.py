@@ -9,7 +9,7 @@ import torch
 from parakh.audio.passages import speech_of
 from parakh.bundles import SHIPPED
 from parakh.runtime import open_session
-from parakh.training.recipes.default.growing import grown
+from parakh.training.recipes.default.growing import grown, released_layers
 
 RELEASED = "f92e800:src/parakh/models/default/model.onnx"
 
@@ -27,7 +27,7 @@ def test_a_grown_network_starts_with_the_scores_of_the_released_cnn():
     model.graph.output.append(onnx.helper.make_tensor_value_info(vote, 1, None))
     session = open_session(model.SerializeToString())
     expected = [session.run([vote], {"waves": wave[None]})[0].item() for wave in waves]
-    network = grown(shown.stdout, waves)
+    network = grown(released_layers(shown.stdout), waves)
     for mode in (network.eval, network.train):
         torch.manual_seed(1)  # masks no band
         with torch.no_grad():
@@ -37,6 +37,6 @@ def test_a_grown_network_starts_with_the_scores_of_the_released_cnn():
     assert np.ptp(expected) > 3
 
 
-def test_another_graph_is_refused():
-    with pytest.raises(ValueError):
-        grown((SHIPPED / "lstm/model.onnx").read_bytes(), np.zeros((1, 512), np.float32))
+@pytest.mark.parametrize("name", ["lstm", "default"])
+def test_another_graph_has_nothing_to_grow_from(name):
+    assert released_layers((SHIPPED / name / "model.onnx").read_bytes()) == []

@@ -6,7 +6,7 @@ from scipy import fft, ndimage
 from parakh.audio import SAMPLE_RATE_HZ, decibels
 from parakh.audio.activity import FRAME
 from parakh.descriptors.family import Descriptor
-from parakh.descriptors.speech import FREQUENCIES_HZ, POWER_FLOOR, TAPER, Speech, band
+from parakh.descriptors.speech import FREQUENCIES_HZ, MIDDLE, POWER_FLOOR, TAPER, Speech, band
 from parakh.descriptors.summaries import lower_quartile, mean, median
 
 HARMONICS = np.arange(1, 11)
@@ -21,7 +21,6 @@ GROUPS = {
 COMB_BANDS = {"low": (100, 1000), "middle": (1000, 2000), "high": (2000, 3400)}
 PULSE_BANDS = {"high": (1500, 3400), "top": (4000, 7000)}
 ENVELOPE_BINS = 17  # wider than the gap between harmonics
-MIDDLE = slice(FRAME // 4, -FRAME // 4)
 MIDDLE_TIMES_S = (np.arange(FRAME) - FRAME // 2)[MIDDLE] / SAMPLE_RATE_HZ
 
 

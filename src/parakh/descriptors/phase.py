@@ -7,7 +7,7 @@ from parakh.audio import SAMPLE_RATE_HZ
 from parakh.audio.activity import FRAME
 from parakh.descriptors import harmonics
 from parakh.descriptors.family import Descriptor, Family
-from parakh.descriptors.speech import FREQUENCIES_HZ, PRE_EMPHASIS, TAPER, Speech, band
+from parakh.descriptors.speech import FREQUENCIES_HZ, MIDDLE, PRE_EMPHASIS, TAPER, Speech, band
 from parakh.descriptors.summaries import deviation, mean, median
 
 BANDS = {"low": (band(100, 1000), "below 1 kHz"), "high": (band(1000, 3400), "from 1 to 3.4 kHz")}
@@ -73,8 +73,7 @@ def _modified_group_delay(delay: np.ndarray, speech: Speech) -> dict[str, float]
 def _residual(speech: Speech) -> dict[str, float]:
     """With the spectrum whitened, only phase decides whether pulses remain."""
     whitening = speech.inverse_filter * fft.rfft([1, -PRE_EMPHASIS], FRAME)
-    middle = slice(FRAME // 4, -FRAME // 4)
-    residual = fft.irfft(speech.spectrum[speech.voiced] * whitening)[:, middle] / TAPER[middle]
+    residual = fft.irfft(speech.spectrum[speech.voiced] * whitening)[:, MIDDLE] / TAPER[MIDDLE]
     residual /= residual.std(axis=1, keepdims=True) + 1e-12
     square = residual * residual
     return {

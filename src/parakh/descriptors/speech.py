@@ -15,6 +15,7 @@ HOP = 160
 HOP_S = HOP / SAMPLE_RATE_HZ
 NYQUIST_HZ = SAMPLE_RATE_HZ / 2
 TAPER = np.hanning(FRAME + 1)[:-1].astype(np.float32)
+MIDDLE = slice(FRAME // 4, -FRAME // 4)  # where the taper can be undone
 FREQUENCIES_HZ = fft.rfftfreq(FRAME, 1 / SAMPLE_RATE_HZ).astype(np.float32)
 
 STANDARD_LEVEL_DBOV = -26  # the level of ITU-T speech tests

@@ -55,13 +55,13 @@ class Explainer:
             for name, share in shares.items()
             if share or name in reliable
         )
-        selected = {name for band in model.references for name in band}
+        unreliable = {name for band in model.references for name in band} - set(reliable)
         leaning = {Verdict.REAL: 1, Verdict.FAKE: -1}.get(judged.verdict, 0)
         return Evidence(
             findings=_most_telling(findings),
             quality_band=BANDS[band],
             examined=sum(values[name] is not None for name in reliable),
-            left_out=tuple(name for name in model.names if name in selected - set(reliable)),
+            left_out=tuple(name for name in model.names if name in unreliable),
             acoustic_score=round(score, 4),
             baseline=round(baseline, 4),
             contributions=tuple(sorted(contributions, key=lambda each: -abs(each.contribution))),

@@ -37,6 +37,7 @@ def command(
     special: dict[str, Callable] = {
         "debian": debian.lay_out,
         "acoustics": partial(listed.lay_out_acoustics, listing),
+        "dev": partial(listed.lay_out_clips, listing, first_s=listed.DEV_CLIP_S),
     }
     lay_out = special.get(part, partial(listed.lay_out_clips, listing))
     if not (found := list(track(lay_out(folder, out, missing), "Copying"))):

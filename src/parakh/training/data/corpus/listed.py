@@ -24,10 +24,13 @@ DEV_CLIP_S = 10
 Missing = Callable[[str, int], None]  # hears of each source's absent files
 
 
-def lay_out_clips(listing: Path, clones: Path, out: Path, missing: Missing) -> Iterator[Clip]:
+def lay_out_clips(
+    listing: Path, clones: Path, out: Path, missing: Missing, first_s: int = 0
+) -> Iterator[Clip]:
+    """Each file as it is, or else its `first_s` seconds as FLAC."""
     for row, content in _contents(listing, clones, missing):
-        if listing.stem == "dev":
-            content = encode(read_mono(io.BytesIO(content))[: DEV_CLIP_S * SAMPLE_RATE_HZ])
+        if first_s:
+            content = encode(read_mono(io.BytesIO(content))[: first_s * SAMPLE_RATE_HZ])
         path = out / "clips" / (row["blob"] + row["suffix"])
         write_bytes(path, content)
         label = "fake" if row["label"] == "partial" else row["label"]

@@ -1,7 +1,6 @@
 """The default recipe: the frame network, trained or fine-tuned, then calibrated."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
@@ -19,7 +18,7 @@ from parakh.training.export import export
 from parakh.training.recipes.default import weights
 from parakh.training.recipes.default.calibration import calibrated, inherited
 from parakh.training.recipes.default.fit import DEGRADED, HOURS_A_STEP, PAIRS, Batches, fit_network
-from parakh.training.recipes.default.growing import grown
+from parakh.training.recipes.default.growing import grown, released_layers
 from parakh.training.recipes.default.network import ForExport, FrameNetwork, Outputs
 from parakh.training.recipes.job import Job, Trained
 
@@ -30,8 +29,8 @@ VERIFIED = 60  # windows that set int8's ranges, and on which the graph must agr
 def train_default(job: Job) -> Trained:
     _refuse_overlap(job.clips, job.calibration)
     torch.manual_seed(0)
-    if job.start and job.fine_tuning:
-        weights.load(job.start)  # so that it is refused before the long work
+    released = released_layers(job.start.graph) if job.start and job.retrain else []
+    network = weights.load(job.start) if job.start and not released else FrameNetwork()
     store = sum((open_store(clips, job.work, job.track) for clips in job.manifests), Store([], []))
     require_both_labels(store.clips)
     held = held_out(store.clips)
@@ -39,7 +38,9 @@ def train_default(job: Job) -> Trained:
     suppressed = suppressed_copies(training, job.acoustics, job.work, job.track)
     checks = Sampler(validation, None, job.acoustics)
     batches = Batches(Sampler(training, suppressed, job.acoustics), easing_in=not job.start)
-    network = _first_network(job, batches.sampler)
+    if released:
+        first = batches.sampler.batch(2 * PAIRS, WINDOW, DEGRADED, np.random.default_rng(0))
+        network = grown(released, first.waves)
     usual_steps = FINE_TUNING_STEPS if job.fine_tuning else max(len(store.clips), LEAST_STEPS)
     checkpoint = job.checkpoint((job.start.info.sha256, job.retrain) if job.start else ())
     validating = Batches(checks, easing_in=False)
@@ -71,16 +72,6 @@ def train_default(job: Job) -> Trained:
         config |= calibrated(graph, unseen, job)
     files = {weights.FILE: weights.dumps(network)}
     return Trained(graph, config, history, training.clips, store.unusable, files)
-
-
-def _first_network(job: Job, sampler: Sampler) -> FrameNetwork:
-    if not job.start:
-        return FrameNetwork()
-    if job.retrain:
-        waves = sampler.batch(2 * PAIRS, WINDOW, DEGRADED, np.random.default_rng(0)).waves
-        with suppress(ValueError):
-            return grown(job.start.graph, waves)
-    return weights.load(job.start)
 
 
 def export_network(network: FrameNetwork, sampler: Sampler) -> bytes:

@@ -4,7 +4,7 @@ Each of that CNN's layers fills a corner of its wider twin. The new inputs and l
 silent, so the scores are at first the same, and training then puts them to use.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -23,13 +23,18 @@ LAYERS = 11
 WEIGHT_RMS = 0.08
 FAINT = 0.02  # the gain of a new layer
 
+Layer = tuple[Tensor, Tensor]  # a kernel and its bias
 
-def grown(graph: bytes, waves: Samples) -> FrameNetwork:
-    """`waves` set the normalisation. Raises ValueError if the graph holds no such CNN."""
+
+def released_layers(graph: bytes) -> list[Layer]:
+    """Empty if the graph holds no such CNN."""
     layers = list(_convolutions(onnx.load_from_string(graph).graph))
-    if len(layers) != LAYERS:
-        raise ValueError
-    network, (kernel, bias) = FrameNetwork(), layers.pop()
+    return layers if len(layers) == LAYERS else []
+
+
+def grown(released: Sequence[Layer], waves: Samples) -> FrameNetwork:
+    """`waves` set the normalisation."""
+    network, (*layers, (kernel, bias)) = FrameNetwork(), released
     blocks = [module for module in network.modules() if isinstance(module, Block)]
     with torch.no_grad():
         network.score.weight.zero_()[:, : kernel.shape[1]] = kernel
@@ -62,7 +67,7 @@ def _undo_normalisation(
     norm.bias[:kept] = mean[:kept] / scale + bias
 
 
-def _convolutions(graph: onnx.GraphProto) -> Iterator[tuple[Tensor, Tensor]]:
+def _convolutions(graph: onnx.GraphProto) -> Iterator[Layer]:
     """Each kernel and bias, with the normalisation folded in."""
     arrays = {each.name: to_array(each).astype(np.float32) for each in graph.initializer}
     for node in graph.node:
