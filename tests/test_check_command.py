@@ -108,14 +108,16 @@ def test_a_terminal_shows_where_and_why_and_a_name_stays_text(capsys):
             "segments": [segment(0, "real"), segment(20, "fake"), segment(30, "fake")],
             "passages": [{"start_s": 20, "end_s": 40, "score": 5, "channel": 0}],
             "synthetic_s": 20,
+            "resembles": "Maker\x1b",
             "reasons": ["partly_synthetic"],
         },
         config={},
     )
-    title, strip, where, why = capsys.readouterr().out.splitlines()
+    title, strip, where, who, why = capsys.readouterr().out.splitlines()
     assert title == r"[red]x\x1b[2J\n.wav: FAKE (probability of fake >99%)"
     assert f"[{'=' * 10}{'.' * 10}{'#' * 20}{'.' * 8}] 0:48" in strip
     assert "0:20-0:40" in where
+    assert r"resembles voices made by Maker\x1b." in who
     assert "Part of the recording" in why
 
 

@@ -53,6 +53,30 @@ def test_under_a_second_is_never_decided_but_has_a_score():
     assert result.score > 1
 
 
+@pytest.mark.parametrize(
+    ("logit", "makers", "about", "named"),
+    [
+        (3, {"A": 3, "B": -3}, {}, "A"),
+        (3, {"A": 2, "B": -3}, {}, None),  # 88%
+        (3, {"A": 5, "B": 4}, {}, None),
+        (3, {}, {}, None),
+        (0.5, {"A": 5}, {}, None),
+        (3, {"A": 5}, {"bandwidth_hz": 3900}, None),
+    ],
+)
+def test_only_a_fake_in_clear_sound_resembles_a_maker(logit, makers, about, named):
+    windows = [replace(window, makers=makers) for window in windows_of((logit, 6), **about)]
+    assert findings(windows).channels[0].resembles == named
+
+
+def test_the_real_side_of_a_call_has_no_say_in_the_maker():
+    windows = [
+        replace(window, makers={"A": 4 if window.logits.mean() > 0 else -9})
+        for window in windows_of((-3, 20.48), (5, 6.144))
+    ]
+    assert findings(windows).channels[0].resembles == "A"
+
+
 def test_no_logit_gives_certainty():
     assert judged((1e6, 2))[0].probability_fake == probability(7) == 0.9991
 

@@ -31,7 +31,7 @@ def test_a_grown_network_starts_with_the_scores_of_the_released_cnn():
     for mode in (network.eval, network.train):
         torch.manual_seed(1)  # masks no band
         with torch.no_grad():
-            logits, weights, _ = mode()(torch.from_numpy(waves))
+            logits, weights, *_ = mode()(torch.from_numpy(waves))
         found = (logits * weights).sum(dim=1) / weights.sum(dim=1)
         assert found.tolist() == pytest.approx(expected, abs=0.4)
     assert np.ptp(expected) > 3

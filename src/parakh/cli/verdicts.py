@@ -24,6 +24,7 @@ COLOURS = {
     Verdict.NO_SPEECH: "blue",
 }
 TERMS_NAMED = 5
+RESEMBLES = "It resembles voices made by {}. That is a lead, not an identification."
 # Credentials that were not read have a reason of their own.
 CREDENTIALS = {
     CredentialsState.INTACT: "intact, from a signer on your trust list",
@@ -74,6 +75,8 @@ def _details(result: Record, config: Mapping[str, Any]) -> Iterator[str]:
         yield f"Judged: {_span(excerpt['start_s'], excerpt['end_s'])}."
     if result["passages"]:
         yield _passages(result)
+    if maker := result.get("resembles"):
+        yield printable(RESEMBLES.format(maker))
     yield from (EXPLANATIONS[reason] for reason in result["reasons"])
     if provenance := result.get("provenance"):
         yield from _provenance(provenance)

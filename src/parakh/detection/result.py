@@ -105,6 +105,7 @@ class ChannelResult:
     probability_fake: float
     reasons: tuple[Reason, ...]
     track: int = 0  # from 0, among the file's sound tracks
+    resembles: str | None = None
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class Result:
     segments: tuple[Segment, ...] = ()
     passages: tuple[Passage, ...] = ()
     synthetic_s: float | None = None
+    resembles: str | None = None  # a maker of synthetic voices; only for `fake`
     excerpt: Span | None = None
     reasons: tuple[Reason, ...] = ()
     quality: Quality | None = None

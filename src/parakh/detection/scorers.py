@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -86,6 +86,7 @@ class ScoredWindow:
     snr_db: float
     bandwidth_hz: float
     conditions: Conditions = Conditions()  # noqa: RUF009 - a tuple
+    makers: dict[str, float] = field(default_factory=dict)  # log odds against an unknown generator
 
     def pooled(self, first: int = 0, stop: int | None = None) -> Pooled:
         weights = self.weights[first:stop]
@@ -108,15 +109,17 @@ def evenly_scored(window: Window, logit: float) -> ScoredWindow:
 
 def network_scorer(session: Session) -> Scorer:
     """One window a run, so that no score depends on its company."""
+    names = [output.name for output in session.get_outputs()[3:]]  # of makers
 
     def score(window: Window) -> ScoredWindow:
         outputs = session.run(None, {"waves": window.samples[None]})
         if len(outputs) == 1:
             return evenly_scored(window, outputs[0].item())
-        logits, weights, conditions = (output[0] for output in outputs)
+        logits, weights, conditions, *log_odds = (output[0] for output in outputs)
         place = window.channel, window.first_frame, window.is_speech
         heard = Conditions(*conditions.tolist())
-        return ScoredWindow(*place, logits, weights, *measure(window.samples), heard)
+        makers = dict(zip(names, map(float, log_odds), strict=True))
+        return ScoredWindow(*place, logits, weights, *measure(window.samples), heard, makers)
 
     return score
 

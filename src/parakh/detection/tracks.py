@@ -49,7 +49,7 @@ class JudgedTrack:
             invalid_s = self.conditioner.channel_invalid_s[result.channel - self.first_channel]
             lost = max(self.lost_fraction, invalid_s / duration_s)
             if lost > MOST_LOST or (result.verdict == Verdict.REAL and _matters(lost, duration_s)):
-                result = replace(result, verdict=Verdict.INCONCLUSIVE)
+                result = replace(result, verdict=Verdict.INCONCLUSIVE, resembles=None)
             yield replace(result, track=self.number)
 
 
@@ -163,6 +163,7 @@ def conclude(name: str, tracks: Sequence[JudgedTrack], model: ModelInfo, triage:
         segments=tuple(sorted(segments, key=START)),
         passages=tuple(passages),
         synthetic_s=round(min(float(synthetic_s), duration_s), 3),
+        resembles=channel.resembles,
         reasons=(*channel.reasons, *result.reasons, *filter(notes.get, notes)),
         quality=Quality(round(whole.snr_db, 1), round(whole.bandwidth_hz), clipped_fraction),
         channels=tuple(channels) if separate or channel.track else None,

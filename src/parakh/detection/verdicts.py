@@ -11,6 +11,7 @@ from itertools import accumulate
 
 from parakh.audio.quality import NARROW_BELOW_HZ
 from parakh.detection.calibration import Calibration, Thresholds, probability
+from parakh.detection.makers import Resemblance
 from parakh.detection.result import ChannelResult, Passage, Reason, Segment, Verdict
 from parakh.detection.scorers import NOTHING, Pooled, ScoredWindow
 from parakh.detection.sequence import Segmentation
@@ -68,6 +69,7 @@ class Timeline:
     def __init__(self, calibration: Calibration, thresholds: Thresholds) -> None:
         self._calibration, self._thresholds = calibration, thresholds
         self._segmentations: dict[int, Segmentation] = defaultdict(Segmentation)
+        self._resemblances: dict[int, Resemblance] = defaultdict(Resemblance)
         self._segments: list[Segment] = []
 
     def add(self, window: ScoredWindow) -> Segment:
@@ -78,6 +80,8 @@ class Timeline:
         )
         score = self._calibration.score(own)
         verdict = self._thresholds.of(own).verdict(score)
+        if score > 0 and own.speech_s:
+            self._resemblances[channel].add(window.makers, own.speech_s)
         # Among many real windows a few look synthetic by chance.
         by_chance = verdict == Verdict.FAKE and self.readings(channel).excess(self._thresholds) < 0
         if by_chance or own.speech_s < LEAST_DECIDED_S / 2:
@@ -126,9 +130,11 @@ class Timeline:
         else:
             verdict, reasons = Verdict.INCONCLUSIVE, [Reason.WEAK_EVIDENCE]
         score = round(max(score, some), 4)
-        reasons += _hindrances(whole)
-        speech_s = round(whole.speech_s, 3)
-        return ChannelResult(channel, speech_s, verdict, score, probability(score), tuple(reasons))
+        # What hides synthesis hides its maker sooner.
+        is_clear = not (hindrances := _hindrances(whole))
+        maker = self._resemblances[channel].maker if verdict == Verdict.FAKE and is_clear else None
+        figures = round(whole.speech_s, 3), verdict, score, probability(score)
+        return ChannelResult(channel, *figures, (*reasons, *hindrances), resembles=maker)
 
     def _passages(self, result: ChannelResult, readings: Readings) -> list[Passage]:
         if result.verdict != Verdict.FAKE and Reason.SUSPECT_PASSAGE not in result.reasons:

@@ -22,7 +22,13 @@ RATES = {
     "fakes_caught": "Fakes caught",
     "decided": "Decided",
 }
-FIGURE_KEYS = (*TABLES, "passage_rates", "missed_generators", "error_rates_method")
+FIGURE_KEYS = (*TABLES, "passage_rates", "missed_generators", "maker_rates", "error_rates_method")
+MAKER_RATES = {"right": "Names that are right", "named": "Those makers' clips named"}
+MAKER_ROWS = {
+    "cross_validated": "Training's fakes, with sources left out of the head",
+    "clean": "Unseen clips called fake",
+    "degraded": "The same, through the other channels",
+}
 PASSAGE_RATES = {"fake": "Called fake", "placed": "And placed", "real": "Called real"}
 
 
@@ -46,6 +52,13 @@ def figures(config: Mapping[str, Any]) -> str:
             "the synthetic part with an intersection over union of 0.5 or more.",
             passage_table(scenarios),
         ]
+    if makers := config.get("makers"):
+        rates = makers | config.get("maker_rates", {})
+        rows = [
+            [t, *_cells(rates[key], MAKER_RATES)] for key, t in MAKER_ROWS.items() if key in rates
+        ]
+        about = f"`resembles` can name {', '.join(makers['names'])}. Other generators are mixed in."
+        parts += ["### Makers", about, _table(["Clips"], MAKER_RATES, rows)]
     if missed := config.get("missed_generators"):
         names = ", ".join(f"{name} ({caught} of {of})" for name, (caught, of) in missed.items())
         parts += ["### Generators that it misses", f"Under half of these are caught: {names}."]

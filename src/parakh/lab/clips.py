@@ -7,6 +7,18 @@ from functools import cache
 INDIC = ("hi", "mr", "pa", "bn")
 LABELS = {"real": "real", "bonafide": "real", "bona-fide": "real", "fake": "fake", "spoof": "fake"}
 OTHER_NAMES = {"bengali": "bn", "panjabi": "pa"}  # than those of Unicode's CLDR
+MAKERS = {  # by generator
+    "elevenlabs": "ElevenLabs",
+    "openai": "OpenAI",
+    "gemini": "Google",
+    "google-cloud": "Google",
+    "gtts": "Google",
+    "azure": "Microsoft",
+    "edge": "Microsoft",
+    "polly": "Amazon",
+    "inworld": "Inworld",
+    "minimax": "MiniMax",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +35,10 @@ class Clip:
     @property
     def is_fake(self) -> bool:
         return self.label == "fake"
+
+    @property
+    def maker(self) -> str | None:
+        return MAKERS.get(self.generator.lower())
 
     @property
     def group(self) -> str:

@@ -1,7 +1,7 @@
 """The figures that a bundle carries, with calibration cross-validated by source."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from parakh.audio.spans import Span
@@ -110,6 +110,26 @@ def missed_generators(judged: Judged) -> dict[str, list[int]]:
     return {
         name: [caught[name], n] for name, n in sorted(totals.items()) if 2 * caught[name] < n > 3
     }
+
+
+def naming_rates(pairs: Sequence[tuple[Clip, str | None]], known: Collection[str]) -> dict:
+    """The share of the names given that are right, and of known makers' clips that get one."""
+    flags = {
+        "right": [(name == clip.maker, clip.group) for clip, name in pairs if name],
+        "named": [(bool(name), clip.group) for clip, name in pairs if clip.maker in known],
+    }
+    rates = {name: share(*zip(*own, strict=True)) for name, own in flags.items() if own}
+    return {name: asdict(rate) for name, rate in rates.items() if rate}
+
+
+def maker_rates(judged: Judged, known: Collection[str]) -> dict:
+    """Among the clips called fake: in clean sound, and over every other channel."""
+    rows = defaultdict(list)
+    for trial, findings in judged:
+        if known and outcome(findings)[1] == Verdict.FAKE:
+            row = rows[CLEAN if trial.channel == CLEAN else "degraded"]
+            row.append((trial.clip, worst(findings.channels).resembles))
+    return {name: naming_rates(row, known) for name, row in rows.items()}
 
 
 def _rows(judged: Judged) -> Iterator[tuple[str, Judged]]:

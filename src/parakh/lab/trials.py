@@ -68,11 +68,11 @@ def _hear(
 def _cell(window: ScoredWindow) -> list:
     frames = np.array([window.is_speech, window.logits, window.weights], float).round(3).tolist()
     measures = np.round([window.snr_db, window.bandwidth_hz, *window.conditions], 3).tolist()
-    return [window.channel, window.first_frame, frames, measures]
+    return [window.channel, window.first_frame, frames, measures, window.makers]
 
 
 def _window(cell: list) -> ScoredWindow:
-    channel, first_frame, frames, (snr_db, bandwidth_hz, *conditions) = cell
+    channel, first_frame, frames, (snr_db, bandwidth_hz, *conditions), makers = cell
     is_speech, logits, weights = np.array(frames)
-    heard = snr_db, bandwidth_hz, Conditions(*conditions)
+    heard = snr_db, bandwidth_hz, Conditions(*conditions), makers
     return ScoredWindow(channel, first_frame, is_speech > 0, logits, weights, *heard)

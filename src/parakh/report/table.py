@@ -91,4 +91,5 @@ COLUMNS: dict[str, Callable[[Record], object]] = {
     "sound_delay_ms": _sound_delay_ms,
     "start_s": _field("excerpt", "start_s"),
     "end_s": _field("excerpt", "end_s"),
+    "resembles": _field("resembles"),
 }

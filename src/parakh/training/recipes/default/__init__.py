@@ -19,6 +19,7 @@ from parakh.training.recipes.default import weights
 from parakh.training.recipes.default.calibration import calibrated, inherited
 from parakh.training.recipes.default.fit import DEGRADED, HOURS_A_STEP, PAIRS, Batches, fit_network
 from parakh.training.recipes.default.growing import grown, released_layers
+from parakh.training.recipes.default.makers import Head, maker_head
 from parakh.training.recipes.default.network import ForExport, FrameNetwork, Outputs
 from parakh.training.recipes.job import Job, Trained
 
@@ -53,7 +54,8 @@ def train_default(job: Job) -> Trained:
         job.track,
         job.fine_tuning,
     )
-    graph = export_network(network, checks)
+    head, maker_rates = maker_head(network, training, job.acoustics, job.track)
+    graph = export_network(network, head, checks)
     # The classic vocoders are easy, and would flatter the thresholds.
     unseen = [clip for clip in validation.clips if clip.family != "signal-processing"]
     unseen = spread(unseen if any(clip.is_fake for clip in unseen) else validation.clips)
@@ -64,24 +66,27 @@ def train_default(job: Job) -> Trained:
         "hours": round(history.last * HOURS_A_STEP, 1),
     }
     config = {"kind": "waveform", "window_s": WINDOW * FRAME_S, "training": record}
+    if makers := head.names if head else []:
+        config["makers"] = {"names": makers, "cross_validated": maker_rates}
     if job.start and job.calibration:  # that model may have trained on the held-out clips
-        config |= calibrated(graph, [], job)
+        config |= calibrated(graph, [], makers, job)
     elif job.start and job.fine_tuning:
         config |= inherited(graph, unseen, job.start, job)
     else:
-        config |= calibrated(graph, unseen, job)
+        config |= calibrated(graph, unseen, makers, job)
     files = {weights.FILE: weights.dumps(network)}
     return Trained(graph, config, history, training.clips, store.unusable, files)
 
 
-def export_network(network: FrameNetwork, sampler: Sampler) -> bytes:
+def export_network(network: FrameNetwork, head: Head | None, sampler: Sampler) -> bytes:
     rng, lengths = np.random.default_rng(0), (WINDOW, WINDOW + 18, WINDOW // 2, LEAST_SPEECH)
     examples = [
         {"waves": wave[None, : frames * FRAME]}
         for frames in lengths
         for wave in sampler.batch(VERIFIED // len(lengths) // 2, frames, 0.5, rng).waves
     ]
-    return export(ForExport(network), examples, Outputs._fields, int8=True)
+    outputs = [*Outputs._fields[:-1], *(head.names if head else [])]
+    return export(ForExport(network, head and head.layer), examples, outputs, int8=True)
 
 
 def _refuse_overlap(training: Sequence[Clip], calibration: Sequence[Clip]) -> None:

@@ -21,7 +21,7 @@ SPLICE_CHANNELS = (CLEAN, "opus:16", "mulaw")
 MOST_SPLICES, CLIPS_A_SPLICE = 40, 6  # of each scenario in each fold
 
 
-def calibrated(graph: bytes, unseen: Sequence[Clip], job: Job) -> dict:
+def calibrated(graph: bytes, unseen: Sequence[Clip], makers: Sequence[str], job: Job) -> dict:
     """The settings and figures of a config. The figures are of the job's calibration clips."""
     clips, reported = [*job.calibration, *unseen], set(job.calibration or unseen)
     folds, spans = measure.folds_of(clips), dict[Clip, list[Span]]()
@@ -56,6 +56,7 @@ def calibrated(graph: bytes, unseen: Sequence[Clip], job: Job) -> dict:
         | {
             "passage_rates": measure.splice_rates(judged(spliced), spans),
             "missed_generators": measure.missed_generators(standard),
+            "maker_rates": measure.maker_rates(standard, makers),
             "error_rates_method": (
                 f"Measured on {len(reported):,} clips that the network never trained on, with "
                 "calibration and thresholds cross-validated by source. The channels are simulated."

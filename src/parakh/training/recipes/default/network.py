@@ -26,6 +26,7 @@ class Outputs(NamedTuple):
     logits: Tensor  # (windows, frames)
     weights: Tensor  # (windows, frames), from 0 in a pause to 1
     conditions: Tensor  # (windows, conditions), as logits
+    embedding: Tensor  # (windows, features): what the layers make of the whole window
 
 
 class Block(nn.Module):
@@ -83,10 +84,13 @@ class FrameNetwork(nn.Module):
         features = self.blocks(image.contiguous(memory_format=torch.channels_last))
         hidden = self.context(features.flatten(1, 2)[:, :, None])
         power = nn.functional.avg_pool1d(power.sum(dim=1, keepdim=True), 4)[:, 0]
+        mean = hidden.float().mean(dim=(2, 3))
+        spread = (hidden.detach() - mean[:, :, None, None]).square().mean(dim=(2, 3)).sqrt()
         return Outputs(
             logits=self.score(hidden)[:, 0, 0].float(),
             weights=(power + 1e-12) / (power + QUIET * power.mean(dim=1, keepdim=True) + 1e-12),
-            conditions=self.conditions(hidden.mean(dim=(2, 3))).float(),
+            conditions=self.conditions(mean).float(),
+            embedding=torch.cat([mean, spread, features.mean(dim=3).flatten(1)], dim=1),
         )
 
     def image(self, waves: Tensor) -> tuple[Tensor, Tensor]:
@@ -110,15 +114,16 @@ class FrameNetwork(nn.Module):
 
 
 class ForExport(nn.Module):
-    """With the conditions from 0 to 1."""
+    """With the conditions from 0 to 1, and in place of the embedding an output for each maker."""
 
-    def __init__(self, network: FrameNetwork) -> None:
+    def __init__(self, network: FrameNetwork, makers: nn.Linear | None) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.makers = network, makers
 
-    def forward(self, waves: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        logits, weights, conditions = self.network(waves)
-        return logits, weights, conditions.sigmoid()
+    def forward(self, waves: Tensor) -> tuple[Tensor, ...]:
+        logits, weights, conditions, embedding = self.network(waves)
+        log_odds = self.makers(embedding).unbind(dim=1) if self.makers else ()
+        return logits, weights, conditions.sigmoid(), *log_odds
 
 
 def _now_and_before(phasor: Phasor) -> tuple[Phasor, Phasor]:
