@@ -50,6 +50,7 @@ ONWARD: list[Stage] = [
         ("g723", 0.005, 0, 0),
     ],
     [("opus", 0.025, 16, 32), ("aac", 0.015, 24, 48), ("loss", 0.015, 1, 5)],
+    [("noise", 0.25, 45, 80)],  # as of rounding to 16 bits, which fills an empty band
 ]
 STANDS_IN = {"room": ("reverb", 0.4), "ambience": ("noise", 20.0)}  # without the recordings
 
