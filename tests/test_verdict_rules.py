@@ -10,7 +10,13 @@ from parakh import Reason, Verdict
 from parakh.audio.activity import FRAME_S
 from parakh.audio.degrade import Channel
 from parakh.audio.quality import measure
-from parakh.detection.calibration import Calibration, Thresholds, probability
+from parakh.detection.calibration import (
+    Calibration,
+    Thresholds,
+    bar_reached,
+    probability,
+    shifted_bar,
+)
 from parakh.detection.scorers import Conditions
 from parakh.detection.sequence import SWITCH_COST, Segmentation
 from parakh.detection.verdicts import Timeline, worst
@@ -75,6 +81,20 @@ def test_the_real_side_of_a_call_has_no_say_in_the_maker():
         for window in windows_of((-3, 20.48), (5, 6.144))
     ]
     assert findings(windows).channels[0].resembles == "A"
+
+
+def test_calibration_undoes_a_shift_exactly_as_a_verdict_applies_it():
+    for score, bar, by in np.random.default_rng(0).uniform(-4, 4, (2000, 3)):
+        assert (score >= shifted_bar(bar, by, 1.5)) == (bar_reached(score, by, 1.5) >= bar)
+
+
+@pytest.mark.parametrize(("music", "verdict"), [(0, "inconclusive"), (1, "fake")])
+def test_the_bar_for_a_passage_moves_with_its_conditions(music, verdict):
+    thresholds = replace(THRESHOLDS, passage_fake_above=4, fake_shifts={"music": -2})
+    timeline = Timeline(CALIBRATION, thresholds)
+    for window in windows_of((-3, 20), (3, 4), conditions=Conditions(music=music)):
+        timeline.add(window)
+    assert timeline.conclude().channels[0].verdict == verdict
 
 
 def test_no_logit_gives_certainty():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import msgspec
@@ -41,6 +41,16 @@ def shift(shifts: Mapping[str, float], speech: Pooled) -> float:
     return sum(shifts.get(name, 0) * severity for name, severity in named)
 
 
+def shifted_bar(bar: float, by: float, weakest: float) -> float:
+    """Of a threshold that higher scores pass."""
+    return max(bar + by, min(bar, weakest))
+
+
+def bar_reached(score: float, by: float, weakest: float) -> float:
+    """The inverse: the highest threshold that this score passes once it is shifted."""
+    return score - by if score >= weakest else min(score, score - by)
+
+
 def probability(score: float) -> float:
     return round(0.5 + 0.5 * math.tanh(score / 2), 4)
 
@@ -57,19 +67,20 @@ class Thresholds:
     passage_suspect_above: Finite
     passage_fake_above: Finite
     running_margin: Finite  # a call that still goes on is looked at many times, so it needs more
-    # How far each condition, at its most severe, moves the first two. Scores shrink in poor sound,
+    # How far each condition, at its most severe, moves the verdicts. Scores shrink in poor sound,
     # so a real voice reaches `fake_above` there far more rarely than the limits allow.
     real_shifts: dict[str, Finite] = field(default_factory=dict)
     fake_shifts: dict[str, Finite] = field(default_factory=dict)
 
     def of(self, speech: Pooled) -> "Thresholds":
         """For speech in these conditions."""
-        real = self.real_below + shift(self.real_shifts, speech)
-        fake = self.fake_above + shift(self.fake_shifts, speech)
-        return replace(
-            self,
-            real_below=min(real, max(self.real_below, WEAKEST_REAL)),
-            fake_above=max(fake, min(self.fake_above, WEAKEST_FAKE)),
+        real, fake = shift(self.real_shifts, speech), shift(self.fake_shifts, speech)
+        return Thresholds(
+            -shifted_bar(-self.real_below, -real, -WEAKEST_REAL),
+            shifted_bar(self.fake_above, fake, WEAKEST_FAKE),
+            self.passage_suspect_above,
+            shifted_bar(self.passage_fake_above, fake, WEAKEST_FAKE),
+            self.running_margin,
         )
 
     def verdict(self, score: float) -> Verdict:

@@ -59,7 +59,7 @@ class Readings:
         """How far the stronger reading lies above its threshold for `fake`."""
         return max(
             self.all_synthetic - thresholds.of(self.whole).fake_above,
-            self.some_synthetic - thresholds.passage_fake_above,
+            self.some_synthetic - thresholds.of(self.suspect).passage_fake_above,
         )
 
 
@@ -112,11 +112,9 @@ class Timeline:
         limits, whole = self._thresholds.of(readings.whole), readings.whole
         margin = limits.running_margin * running
         score, some = readings.all_synthetic, readings.some_synthetic
-        is_partial = some - margin >= limits.passage_fake_above
-        fake_alone = readings.suspect.speech_s and (
-            self._calibration.score(readings.suspect)
-            >= self._thresholds.of(readings.suspect).fake_above
-        )
+        suspect, its_limits = readings.suspect, self._thresholds.of(readings.suspect)
+        is_partial = some - margin >= its_limits.passage_fake_above
+        fake_alone = suspect.speech_s and self._calibration.score(suspect) >= its_limits.fake_above
         if whole.speech_s < LEAST_DECIDED_S:
             verdict, reasons = Verdict.INCONCLUSIVE, [Reason.TOO_SHORT]
         elif score - margin >= limits.fake_above:

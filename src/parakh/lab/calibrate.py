@@ -17,6 +17,7 @@ from parakh.detection.calibration import (
     WEAKEST_REAL,
     Calibration,
     Thresholds,
+    bar_reached,
     shift,
     terms,
 )
@@ -168,18 +169,22 @@ class _Scores:
         def allowed(share: float, channel: str) -> float:
             return share * limits.clean_share if channel == CLEAN else share
 
-        def of_joins(share: float) -> float:
-            return _above([run[-1].some_synthetic for run in self._running], share)
-
         fake_shifts = _fit_shifts(self._real, 1, partial(allowed, limits.real_called_fake))
         real_shifts = _fit_shifts(self._fake, -1, partial(allowed, limits.fake_called_real))
+        joins = [run[-1] for run in self._running]
+
+        def passage_bar(r: Readings) -> float:
+            return bar_reached(r.some_synthetic, shift(fake_shifts, r.suspect), WEAKEST_FAKE)
+
+        def real_bar(r: Readings) -> float:
+            return bar_reached(-r.all_synthetic, -shift(real_shifts, r.whole), -WEAKEST_REAL)
 
         def of_real(passage_above: float) -> float:
             """Clips that a passage already condemns use up some of the share."""
 
             def score(r: Readings) -> float:
-                own = _unshifted(r, fake_shifts, 1, WEAKEST_FAKE)
-                return math.inf if r.some_synthetic >= passage_above else own
+                own = bar_reached(r.all_synthetic, shift(fake_shifts, r.whole), WEAKEST_FAKE)
+                return math.inf if passage_bar(r) >= passage_above else own
 
             found = [
                 _above(list(map(score, row)), allowed(limits.real_called_fake, channel))
@@ -190,19 +195,18 @@ class _Scores:
         if self._has_joins:
             # Passages may use up half of what clips are allowed.
             in_clips = (
-                _above([r.some_synthetic for r in row], allowed(limits.real_called_fake, c) / 2)
+                _above(list(map(passage_bar, row)), allowed(limits.real_called_fake, c) / 2)
                 for c, row in self._real.items()
             )
-            called = max(limits.margin, of_joins(limits.joins_called_fake), *in_clips)
-            doubted, fake_above = min(of_joins(limits.joins_doubted), called), of_real(called)
+            in_joins = _above(list(map(passage_bar, joins)), limits.joins_called_fake)
+            called = max(limits.margin, in_joins, *in_clips)
+            doubted = min(_above([r.some_synthetic for r in joins], limits.joins_doubted), called)
+            fake_above = of_real(called)
         else:
             fake_above = of_real(math.inf)
             doubted, called = fake_above - CAUTION, fake_above + CAUTION
         lowest = (
-            -_above(
-                [-_unshifted(r, real_shifts, -1, WEAKEST_REAL) for r in row],
-                allowed(limits.fake_called_real, channel),
-            )
+            -_above(list(map(real_bar, row)), allowed(limits.fake_called_real, channel))
             for channel, row in self._fake.items()
         )
         real_below = min([-limits.margin, *lowest])
@@ -232,13 +236,6 @@ def _fit_shifts(
     bounds = [(None, None)] + [(None, 0 if side > 0 else None)] * len(Conditions._fields)
     best = optimize.minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds).x
     return _named(Conditions._fields, side * best[1:])
-
-
-def _unshifted(readings: Readings, shifts: Mapping[str, float], side: int, weakest: float) -> float:
-    """The threshold for clear sound at which this score would only just decide."""
-    score = side * readings.all_synthetic
-    moved = score - side * shift(shifts, readings.whole)
-    return side * (moved if score >= side * weakest else min(score, moved))
 
 
 def _above(scores: Sequence[float] | np.ndarray, share: float) -> float:
