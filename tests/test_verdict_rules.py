@@ -97,6 +97,15 @@ def test_the_bar_for_a_passage_moves_with_its_conditions(music, verdict):
     assert timeline.conclude().channels[0].verdict == verdict
 
 
+def test_the_strongest_runs_are_kept_as_a_long_recording_goes_on():
+    logits = np.random.default_rng(0).uniform(2, 4, 60)
+    segmentation = Segmentation()
+    for window in windows_of(*(part for logit in logits for part in ((-3, 3), (logit, 3)))):
+        segmentation = segmentation.adding(window, CALIBRATION)
+    strongest = segmentation.concluded().strongest(CALIBRATION)
+    assert [run.logit for run in strongest] == pytest.approx(sorted(logits)[:-33:-1])
+
+
 def test_no_logit_gives_certainty():
     assert judged((1e6, 2))[0].probability_fake == probability(7) == 0.9991
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import mul
 from typing import Annotated, Any
 
 import msgspec
@@ -97,12 +99,12 @@ class Calibration:
 
     def line(self, speech: Pooled) -> tuple[float, float]:
         """The slope and offset from logits to log likelihood ratios, for speech like this."""
-        named = list(zip(TERMS, terms(speech), strict=True))
-        slope, offset = (
-            sum(weights.get(name, 0) * term for name, term in named)
-            for weights in (self.slopes, self.offsets)
-        )
-        return max(slope, 0), offset
+        values, (slopes, offsets) = terms(speech), self._by_term
+        return max(sum(map(mul, slopes, values)), 0), sum(map(mul, offsets, values))
+
+    @cached_property
+    def _by_term(self) -> list[list[float]]:
+        return [[weights.get(name, 0) for name in TERMS] for weights in (self.slopes, self.offsets)]
 
     def score(self, speech: Pooled) -> float:
         """For "all synthetic" against "all real"."""

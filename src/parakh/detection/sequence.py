@@ -7,6 +7,7 @@ sums. The search is exact, runs live, and holds no frames.
 """
 
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from parakh.detection.scorers import NOTHING, Pooled, ScoredWindow
 SWITCH_COST = 0.6
 STRONGEST_FRAME = 4.0
 LONGEST_PAUSE_S = 1.5  # inside a passage
+MOST_RANKED = 32  # runs; more add nothing to a score
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Segmentation:
 
     real: Pooled = NOTHING
     synthetic: tuple[Pooled, ...] = ()
+    whole: Pooled = NOTHING
+    _ranked: tuple[tuple[float, Pooled], ...] = ()  # the strongest runs that can no longer grow
+    _closed: int = 0  # the count of those runs, strong or not
     _unsettled: Pooled = NOTHING
     _lead: float = 0  # of the best path that ends synthetic over the best that ends real
     _was_synthetic: bool = False  # at the last settled frame
@@ -47,7 +52,23 @@ class Segmentation:
         if stop:
             state = state._settling(window.pooled(first, stop), is_synthetic)
         rest = window.pooled(stop) if stop < len(ratios) else NOTHING
-        return replace(state, _unsettled=state._unsettled + rest, _lead=lead)
+        closed = max(len(state.synthetic) - 1, 0)
+        return replace(
+            state,
+            whole=state.whole + whole,
+            _ranked=state._ranking(closed, calibration),
+            _closed=closed,
+            _unsettled=state._unsettled + rest,
+            _lead=lead,
+        )
+
+    def strongest(self, calibration: Calibration) -> list[Pooled]:
+        """The strongest runs, in order, at a cost that does not grow with the recording."""
+        return [run for _, run in self._ranking(len(self.synthetic), calibration)]
+
+    def _ranking(self, stop: int, calibration: Calibration) -> tuple[tuple[float, Pooled], ...]:
+        new = [(calibration.score(run), run) for run in self.synthetic[self._closed : stop]]
+        return tuple(sorted([*self._ranked, *new], key=itemgetter(0), reverse=True)[:MOST_RANKED])
 
     def concluded(self) -> "Segmentation":
         """As if the recording ended here."""
@@ -61,4 +82,5 @@ class Segmentation:
             runs = (*runs[:-1], runs[-1] + speech)
         elif speech.end_s > speech.start_s:
             runs = (*runs, speech)
-        return Segmentation(real, runs, NOTHING, lead, is_synthetic and bool(runs))
+        kept = self.whole, self._ranked, self._closed
+        return Segmentation(real, runs, *kept, NOTHING, lead, is_synthetic and bool(runs))

@@ -19,7 +19,6 @@ from parakh.detection.sequence import Segmentation
 LEAST_DECIDED_S = 1.0  # of speech, in a recording or in its suspect part
 NOISY_BELOW_DB = 12
 NAMED_ABOVE = 0.4  # of a condition
-MOST_POOLED = 32  # passages; more add nothing to a score
 LISTED_WITHIN = 1.5  # a passage is listed if it scores this near the strongest, or the threshold
 SEVERITY = [Verdict.REAL, Verdict.INCONCLUSIVE, Verdict.FAKE]
 
@@ -46,9 +45,8 @@ class Readings:
     @classmethod
     def of(cls, segmentation: Segmentation, calibration: Calibration) -> "Readings":
         concluded = segmentation.concluded()
-        runs, rest = concluded.synthetic, concluded.real
-        whole = sum(runs, rest)
-        ranked = sorted(runs, key=calibration.score, reverse=True)[:MOST_POOLED]
+        runs, rest, whole = concluded.synthetic, concluded.real, concluded.whole
+        ranked = concluded.strongest(calibration)
         pools = [pool for pool in accumulate(ranked) if pool.speech_s >= LEAST_DECIDED_S]
         suspect = max(pools, key=calibration.score, default=NOTHING)
         is_mixed = calibration.passages and pools and rest.speech_s >= LEAST_DECIDED_S
