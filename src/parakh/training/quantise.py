@@ -34,13 +34,14 @@ def quantised(graph: bytes, examples: Sequence[Mapping[str, np.ndarray]]) -> byt
         onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         # The first block keeps its precision, because it reads the phase itself.
         names = [node.name for node in onnx.load(folded).graph.node]
+        layers = [name for name in names if "/blocks/" in name or "/context/" in name]
         quantization.quantize_static(
             folded,
             done,
             _Examples(examples),
             quant_format=quantization.QuantFormat.QOperator,
             op_types_to_quantize=["Conv", "Add", "Relu"],
-            nodes_to_quantize=[n for n in names if "/blocks/" in n and "/blocks.0/" not in n],
+            nodes_to_quantize=[name for name in layers if "/blocks.0/" not in name],
             activation_type=quantization.QuantType.QUInt8,
             **WEIGHTS,
         )
