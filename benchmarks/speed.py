@@ -29,6 +29,11 @@ def _warm(name: str, interface: str) -> Callable[[Inputs], Iterator[Row]]:
     return section
 
 
+def http(inputs: Inputs) -> Iterator[Row]:
+    yield from _warm("http", "HTTP, warm, one client")(inputs)
+    yield workload("http_crowd", "HTTP, warm, four clients", inputs.many(200))
+
+
 def describe(inputs: Inputs) -> Iterator[Row]:
     for given in (inputs.short(), inputs.long(minutes=5), inputs.many(50)):
         yield command("describe", given, "--json")
@@ -81,7 +86,7 @@ SECTIONS: dict[str, Callable[[Inputs], Iterator[Row]]] = {
     "baseline": baseline,
     "check": check,
     "api": _warm("api", "`parakh.check`, warm"),
-    "http": _warm("http", "HTTP, warm, one client"),
+    "http": http,
     "describe": describe,
     "report": report,
     "case": case,

@@ -7,6 +7,7 @@ import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +69,7 @@ def live(path: str) -> None:
     report_time(call)
 
 
-def http(*paths: str) -> None:
+def http(*paths: str, clients: int = 1) -> None:
     from werkzeug.datastructures import FileStorage
     from werkzeug.test import encode_multipart
 
@@ -82,14 +83,24 @@ def http(*paths: str) -> None:
     url = f"{url_of(server).rstrip('/')}/api/v1/check"
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
-    def post(path: str) -> None:
+    def form(path: str) -> urllib.request.Request:
         with Path(path).open("rb") as file:
             boundary, body = encode_multipart({"file": FileStorage(file, "clip")})
         headers = {"Content-Type": f'multipart/form-data; boundary="{boundary}"'}
-        with direct.open(urllib.request.Request(url, body, headers)) as response:
+        return urllib.request.Request(url, body, headers)
+
+    def post(request: urllib.request.Request) -> None:
+        with direct.open(request) as response:
             response.read()
 
-    report_each(post, paths, paths[0])
+    requests = list(map(form, paths))
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(post, requests[: 2 * clients]))  # starts the workers
+        report_time(lambda: list(pool.map(post, requests)))
+
+
+def http_crowd(*paths: str) -> None:
+    http(*paths, clients=4)
 
 
 def training_steps(steps: str, manifest: str) -> None:

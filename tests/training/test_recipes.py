@@ -15,7 +15,8 @@ from parakh.lab.manifest import Clip, read_manifest
 from parakh.training.data.sampler import Sampler
 from parakh.training.data.store import stored
 from parakh.training.recipes.default import fit
-from parakh.training.recipes.default.network import FrameNetwork
+from parakh.training.recipes.default.losses import correcting_loss
+from parakh.training.recipes.default.network import FrameNetwork, Outputs
 from parakh.training.recipes.job import Job
 from parakh.training.train import train
 
@@ -60,6 +61,16 @@ def test_the_default_recipe_makes_a_bundle_that_can_be_fine_tuned(folder, tmp_pa
     (tmp_path / "out/weights.npz").unlink()
     with pytest.raises(ParakhError, match=r"no weights\.npz"):
         train("default", replace(job, start=first.bundle), tmp_path / "other")
+
+
+@pytest.mark.parametrize(
+    ("label", "start", "push"), [(1, -2, 1), (1, 5, 0), (0, 2, -1), (0, -1, 0), (0, -6, 0)]
+)
+def test_fine_tuning_moves_only_the_scores_that_fall_short(label, start, push):
+    logits = torch.full((1, 8), float(start), requires_grad=True)
+    outputs = Outputs(logits, torch.ones(1, 8), None, None)
+    correcting_loss(outputs, torch.full((1, 8), float(label)), logits.detach()).backward()
+    assert -logits.grad.sum().sign() == push
 
 
 def test_a_used_folder_and_leaking_calibration_clips_are_refused(folder, tmp_path):

@@ -42,6 +42,6 @@ def plot_losses(history: History, path: Path) -> None:
     axes = figure.subplots()
     axes.plot(history.done, history.training_loss, ".-", label="Training")
     axes.plot(history.done, history.validation_loss, ".--", label="Validation")
-    axes.set(xlabel=history.unit.capitalize(), ylabel="Cross-entropy")
+    axes.set(xlabel=history.unit.capitalize(), ylabel="Loss")
     axes.legend()
     figure.savefig(path, dpi=100)

@@ -28,7 +28,7 @@ def compare(train: pd.DataFrame, heard: pd.DataFrame, judged: Mapping[str, Judge
     return "\n\n".join(
         [
             _by_channel(judged),
-            f"Over all channels, fusion changes the EER by {_change(labels, default, hybrid)}. "
+            f"Over all channels, fusion changes the EER by {eer_change(labels, default, hybrid)}. "
             + _best_descriptor(heard),
             _by_family(train, heard),
         ]
@@ -58,7 +58,7 @@ def _by_channel(judged: Mapping[str, Judged]) -> str:
     return markdown_table(["Channel", "Model", *header], rows, figures=len(header))
 
 
-def _change(clips: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> str:
+def eer_change(clips: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> str:
     def points(weights: np.ndarray | None) -> np.ndarray:
         old, new = (
             DetCurve(each, clips["label"] == "fake", weights).eer() for each in (before, after)
@@ -70,7 +70,9 @@ def _change(clips: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> str:
     return f"{points(None):+.1f} points (95% interval {low:+.1f} to {high:+.1f})"
 
 
-def _fused(heard: pd.DataFrame, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+def fused_logits(
+    heard: pd.DataFrame, splits: Iterable[tuple[np.ndarray, np.ndarray]]
+) -> np.ndarray:
     """The network's logit plus `other`, by a weight from other sources."""
     weights = np.zeros(len(heard))
     for seen, held in splits:
@@ -84,11 +86,12 @@ def _best_descriptor(heard: pd.DataFrame) -> str:
     for name in CANDIDATES:
         rank = (heard[name].rank(pct=True) - 0.5).fillna(0)
         towards_fake = 1 if rank[is_fake].mean() > 0 else -1
-        fused[name] = _fused(slim.assign(other=towards_fake * rank), splits)
+        fused[name] = fused_logits(slim.assign(other=towards_fake * rank), splits)
     best = min(fused, key=lambda name: eer(fused[name], is_fake))
+    change = eer_change(heard, heard["network"].to_numpy(), fused[best])
     return (
         f"The best of {len(fused)} descriptors added alone, `{best}`, changes it by "
-        f"{_change(heard, heard['network'].to_numpy(), fused[best])}; picking the best flatters it."
+        f"{change}; picking the best flatters it."
     )
 
 
@@ -105,7 +108,9 @@ def _by_family(train: pd.DataFrame, heard: pd.DataFrame) -> str:
             unseen = table_logits(*fit_terms(rest), heard)
         except ParakhError:  # too few clips remain without this family
             unseen = np.zeros(len(heard))
-        hybrid = _fused(heard.assign(other=unseen), [(s[~own[s]], held) for s, held in splits])
+        hybrid = fused_logits(
+            heard.assign(other=unseen), [(s[~own[s]], held) for s, held in splits]
+        )
         counted = clean & (own | ~is_fake)
         scores = heard["acoustic"], unseen, heard["network"], hybrid
         figures = (f"{eer(each[counted], is_fake[counted]):.1%}" for each in scores)

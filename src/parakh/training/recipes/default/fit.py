@@ -5,6 +5,7 @@ at its own rate, so that no step is thrown away.
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +22,8 @@ from parakh.training.checkpoints import Checkpoint, History
 from parakh.training.data.sampler import Batch, Sampler
 from parakh.training.data.store import Progress
 from parakh.training.hardware import best_device, fast_precision
-from parakh.training.recipes.default.network import FrameNetwork, Outputs
+from parakh.training.recipes.default.losses import correcting_loss, label_loss
+from parakh.training.recipes.default.network import FrameNetwork
 
 PAIRS = 16
 LENGTHS_IN_FRAMES = (64, 40, 64, 24, 80, 48)  # as the windows of `check` have them
@@ -33,7 +35,6 @@ WARM_UP_STEPS, EASING_IN_STEPS = 100, 1500
 SLOWING_FROM_STEP = 7000  # the rate then falls with the square root of the step
 COOLING, AVERAGED = 0.35, 0.02  # shares of the run
 MOST_AVERAGED_STEPS = 200  # over more, the weights no longer suit their averaged statistics
-WRONG_LABELS = 0.02
 CONDITIONS_WEIGHT = 0.6
 VALIDATION_BATCHES, STEPS_A_CHECKPOINT = 12, 250
 
@@ -53,18 +54,6 @@ class Batches(Dataset):
         return self.sampler.batch(PAIRS, frames, degraded, np.random.default_rng([0, step]))
 
 
-def loss_of(outputs: Outputs, is_fake: Tensor, conditions: Tensor) -> tuple[Tensor, Tensor]:
-    """Of the scores, and of the conditions. A stretch counts mostly by its mean, as in `check`."""
-    logits, weights = outputs.logits, outputs.weights / outputs.weights.sum(dim=1, keepdim=True)
-    target = WRONG_LABELS + (1 - 2 * WRONG_LABELS) * is_fake
-    alike = (is_fake[:, :, None] == is_fake[:, None, :]) * weights[:, None, :]
-    means = (alike * logits[:, None, :]).sum(dim=2) / alike.sum(dim=2)
-    by_frame, by_stretch = (entropy(x, target, weights, reduction="sum") for x in (logits, means))
-    return (0.35 * by_frame + 0.65 * by_stretch) / len(logits), entropy(
-        outputs.conditions, conditions
-    )
-
-
 def rate_share(step: int, steps: int) -> float:
     warming = step / min(WARM_UP_STEPS, steps / 10)
     cooling = (steps + 1 - step) / (COOLING * steps + 1)
@@ -82,10 +71,9 @@ def fit_network(
 ) -> History:
     """Leaves the averaged weights in `network`."""
     device = best_device()
-    network.to(device).train()
-    if fine_tuning:  # a few clips must not shift the statistics that a whole corpus set
-        for layer in network.modules():
-            layer.training &= not isinstance(layer, torch.nn.BatchNorm2d)
+    # A few clips must not shift the statistics that a whole corpus set.
+    network.to(device).train(not fine_tuning)
+    start = deepcopy(network).requires_grad_(False) if fine_tuning else None
     rate = FINE_TUNING_RATE if fine_tuning else 1
     smoothing = get_ema_multi_avg_fn(1 - 1 / np.clip(AVERAGED * steps, 1, MOST_AVERAGED_STEPS))
     average = AveragedModel(network, multi_avg_fn=smoothing, use_buffers=True).eval()
@@ -96,8 +84,11 @@ def fit_network(
     def losses(model: torch.nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
         waves, is_fake, conditions = (torch.as_tensor(array).to(device) for array in batch)
         with fast_precision(device):
-            outputs = model(waves)
-        return loss_of(outputs, is_fake, conditions)
+            outputs, known = model(waves), start and start(waves)
+        of_conditions = entropy(outputs.conditions, conditions)
+        if known:
+            return correcting_loss(outputs, is_fake, known.logits), of_conditions
+        return label_loss(outputs, is_fake), of_conditions
 
     checks = [validation[step] for step in range(min(VALIDATION_BATCHES, steps))]
     remaining, recent = range(history.last + 1, steps + 1), []
