@@ -25,6 +25,7 @@ from parakh.report import conditions
 from parakh.report.case import Settings, case_report
 from parakh.report.languages import LANGUAGES, catalogue
 from parakh.report.overview import MAX_COLUMNS, measure_overview
+from parakh.report.rendering import templates
 from parakh.report.strength import strength_of
 from parakh.report.timeline import clock, passage_verdict
 
@@ -212,6 +213,14 @@ def test_microphone_is_real_only_within_the_miss_limit(real_result, missed, verd
 def test_strength_is_never_overstated(real_result, ratio, shown, step):
     strength = strength_of(replace(real_result, score=-math.log(ratio)))
     assert (strength.ratio, strength.step, strength.backs_verdict) == (shown, step, True)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_makers_name_is_shown_as_text(real_result, language):
+    result = replace(real_result, verdict=Verdict.FAKE, resembles="<Acme>")
+    answer = templates(language).get_template("verdict.html").module.answer(result, False)
+    assert "&lt;Acme&gt;" in answer
+    assert ("resembles" in answer) == (language == "en")
 
 
 def test_uncalibrated_score_has_no_strength(real_result):

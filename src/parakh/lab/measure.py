@@ -124,7 +124,7 @@ def naming_rates(pairs: Sequence[tuple[Clip, str | None]], known: Collection[str
 
 def maker_rates(judged: Judged, known: Collection[str]) -> dict:
     """Among the clips called fake: in clean sound, and over every other channel."""
-    rows = defaultdict(list)
+    rows: dict[str, list[tuple[Clip, str | None]]] = defaultdict(list)
     for trial, findings in judged:
         if known and outcome(findings)[1] == Verdict.FAKE:
             row = rows[CLEAN if trial.channel == CLEAN else "degraded"]

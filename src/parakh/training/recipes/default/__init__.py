@@ -85,8 +85,8 @@ def export_network(network: FrameNetwork, head: Head | None, sampler: Sampler) -
         for frames in lengths
         for wave in sampler.batch(VERIFIED // len(lengths) // 2, frames, 0.5, rng).waves
     ]
-    outputs = [*Outputs._fields[:-1], *(head.names if head else [])]
-    return export(ForExport(network, head and head.layer), examples, outputs, int8=True)
+    names, layer = (head.names, head.layer) if head else ([], None)
+    return export(ForExport(network, layer), examples, [*Outputs._fields[:-1], *names], int8=True)
 
 
 def _refuse_overlap(training: Sequence[Clip], calibration: Sequence[Clip]) -> None:
