@@ -23,7 +23,7 @@ from parakh.training.recipes.default.makers import Head, maker_head
 from parakh.training.recipes.default.network import ForExport, FrameNetwork, Outputs
 from parakh.training.recipes.job import Job, Trained
 
-LEAST_STEPS, FINE_TUNING_STEPS = 300, 100
+LEAST_STEPS, FINE_TUNING_STEPS = 300, 300
 VERIFIED = 60  # windows that set int8's ranges, and on which the graph must agree with PyTorch
 
 

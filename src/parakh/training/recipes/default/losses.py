@@ -6,8 +6,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits as entropy
 from parakh.training.recipes.default.network import Outputs
 
 WRONG_LABELS = 0.02
-SURE_FAKE, HIGHEST_REAL = 3.5, 0.0  # logits
-CORRECTING_WEIGHT = 0.1
+SURE_FAKE, HIGHEST_REAL = 4.0, 0.0  # logits
+FAKE_WEIGHT, REAL_WEIGHT = 0.1, 0.4  # the real clips are all that holds the rest in place
 
 
 def label_loss(outputs: Outputs, is_fake: Tensor) -> Tensor:
@@ -29,7 +29,8 @@ def correcting_loss(outputs: Outputs, is_fake: Tensor, start_logits: Tensor) -> 
     means = _stretch_means(start_logits, weights, is_fake)
     change = is_fake * (SURE_FAKE - means).relu() - (1 - is_fake) * (means - HIGHEST_REAL).relu()
     errors = (outputs.logits - start_logits - change).square()
-    return CORRECTING_WEIGHT * (weights * errors).sum(dim=1).mean()
+    weights = weights * (is_fake * FAKE_WEIGHT + (1 - is_fake) * REAL_WEIGHT)
+    return (weights * errors).sum(dim=1).mean()
 
 
 def _shares(weights: Tensor) -> Tensor:
