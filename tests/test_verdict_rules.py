@@ -63,7 +63,7 @@ def test_under_a_second_is_never_decided_but_has_a_score():
     ("logit", "makers", "about", "named"),
     [
         (3, {"A": 3, "B": -3}, {}, "A"),
-        (3, {"A": 2, "B": -3}, {}, None),  # 88%
+        (3, {"A": 1.5, "B": -3}, {}, None),  # 81%
         (3, {"A": 5, "B": 4}, {}, None),
         (3, {}, {}, None),
         (0.5, {"A": 5}, {}, None),

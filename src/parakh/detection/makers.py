@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-NAMED_ABOVE = 0.9  # probability, against the other makers and an unknown generator
+NAMED_ABOVE = 0.85  # probability, against the other makers and an unknown generator
 
 
 def resembled(log_odds: Mapping[str, float]) -> str | None:

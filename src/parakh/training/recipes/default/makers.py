@@ -26,7 +26,7 @@ UNKNOWN = ""  # sorts first
 LEAST_SOURCES, LEAST_CLIPS = 2, 10  # of a maker, and in each: one source cannot be left out
 MOST_COMMERCIAL, MOST_OTHER = 50, 5  # clips of a generator in a source
 MOST_WINDOWS = 2
-FOLDS, INVERSE_PENALTY = 8, 0.02
+FOLDS, INVERSE_PENALTY = 8, 0.04
 LEAST_RIGHT, LEAST_NAMED = 0.9, 0.4  # with sources left out, or else there is no head
 
 
