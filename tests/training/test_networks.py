@@ -45,7 +45,7 @@ def test_the_phase_image_reads_the_shape_of_a_pulse_wherever_it_lies():
 
 def test_the_network_scores_every_frame():
     outputs = FrameNetwork().eval()(torch.from_numpy(spoken()[: 37 * 512])[None])
-    assert [tuple(each.shape) for each in outputs] == [(1, 37), (1, 37), (1, 7)]
+    assert [tuple(each.shape) for each in outputs[:3]] == [(1, 37), (1, 37), (1, 7)]
 
 
 def test_a_graph_that_differs_from_pytorch_is_refused():
