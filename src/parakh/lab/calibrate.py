@@ -193,9 +193,9 @@ class _Scores:
             return max([limits.margin, *found])
 
         if self._has_joins:
-            # Passages may use up half of what clips are allowed.
+            # Passages may use up a third of what clips are allowed.
             in_clips = (
-                _above(list(map(passage_bar, row)), allowed(limits.real_called_fake, c) / 2)
+                _above(list(map(passage_bar, row)), allowed(limits.real_called_fake, c) / 3)
                 for c, row in self._real.items()
             )
             in_joins = _above(list(map(passage_bar, joins)), limits.joins_called_fake)
