@@ -11,6 +11,7 @@ from parakh.detection.result import EXPLANATIONS, Verdict
 from parakh.provenance.result import CredentialsState
 from parakh.report.evidence import telling
 from parakh.report.timeline import clock
+from parakh.report.wording import RESEMBLES
 
 STRIP_CELLS = 48
 PASSAGES_NAMED = 5
@@ -24,7 +25,6 @@ COLOURS = {
     Verdict.NO_SPEECH: "blue",
 }
 TERMS_NAMED = 5
-RESEMBLES = "It resembles voices made by {}. That is a lead, not an identification."
 # Credentials that were not read have a reason of their own.
 CREDENTIALS = {
     CredentialsState.INTACT: "intact, from a signer on your trust list",
@@ -76,7 +76,7 @@ def _details(result: Record, config: Mapping[str, Any]) -> Iterator[str]:
     if result["passages"]:
         yield _passages(result)
     if maker := result.get("resembles"):
-        yield printable(RESEMBLES.format(maker))
+        yield printable(RESEMBLES % {"maker": maker})
     yield from (EXPLANATIONS[reason] for reason in result["reasons"])
     if provenance := result.get("provenance"):
         yield from _provenance(provenance)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-NAMED_ABOVE = 0.85  # probability, against the other makers and an unknown generator
+SURE_ABOVE = 0.85  # probability, against the other makers and an unknown generator
 
 
 def resembled(log_odds: Mapping[str, float]) -> str | None:
     """`log_odds` are of each maker against an unknown generator."""
     total = np.logaddexp.reduce([0, *log_odds.values()])
-    return next((name for name, own in log_odds.items() if np.exp(own - total) > NAMED_ABOVE), None)
+    return next((name for name, own in log_odds.items() if np.exp(own - total) > SURE_ABOVE), None)
 
 
 @dataclass

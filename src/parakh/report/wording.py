@@ -18,6 +18,7 @@ SUMMARIES = {
     Verdict.INCONCLUSIVE: N_("This recording does not show whether the voice is real or fake."),
     Verdict.NO_SPEECH: N_("Nobody could be heard speaking, so there is no voice to check."),
 }
+RESEMBLES = N_("It resembles voices made by %(maker)s. That is a lead, not an identification.")
 STRENGTHS = (
     N_("Weak evidence"),
     N_("Moderate evidence"),
