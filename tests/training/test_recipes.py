@@ -68,7 +68,7 @@ def test_the_default_recipe_makes_a_bundle_that_can_be_fine_tuned(folder, tmp_pa
 )
 def test_fine_tuning_moves_only_the_scores_that_fall_short(label, start, push):
     logits = torch.full((1, 8), float(start), requires_grad=True)
-    outputs = Outputs(logits, torch.ones(1, 8), None, None)
+    outputs = Outputs(logits, torch.ones(1, 8), None, None, None)
     correcting_loss(outputs, torch.full((1, 8), float(label)), logits.detach()).backward()
     assert -logits.grad.sum().sign() == push
 

@@ -57,7 +57,8 @@ def figures(config: Mapping[str, Any]) -> str:
         rows = [
             [t, *_cells(rates[key], MAKER_RATES)] for key, t in MAKER_ROWS.items() if key in rates
         ]
-        about = f"`resembles` can name {', '.join(makers['names'])}. Other generators are mixed in."
+        named = ", ".join(makers["names"]) or "no maker, since these rates fell short"
+        about = f"`resembles` can name {named}. Other generators are mixed in."
         parts += ["### Makers", about, _table(["Clips"], MAKER_RATES, rows)]
     if missed := config.get("missed_generators"):
         names = ", ".join(f"{name} ({caught} of {of})" for name, (caught, of) in missed.items())

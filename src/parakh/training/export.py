@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from parakh.runtime import open_session
 from parakh.training.quantise import quantised
 
 EXACT, ROUNDED = 5e-3, 0.5  # the most that an output may move on average: in export, then in int8
-LEAST_AVERAGED = 2  # a lone value, such as a maker's log odds, has no frames to even out its error
+COARSE = 1.0  # in int8, for an output that has no frames to even out its error
 
 Inputs = Mapping[str, np.ndarray]
 
@@ -23,6 +23,7 @@ def export(
     outputs: Sequence[str],
     *,
     int8: bool = False,
+    coarse: Collection[str] = (),
 ) -> bytes:
     """An axis on which the examples differ may have any length in the graph."""
     network.eval()
@@ -49,18 +50,21 @@ def export(
             dynamic_axes=varying,
             dynamo=False,
         )
-    graph = _verify(file.getvalue(), examples, expected, EXACT)
-    return _verify(quantised(graph, examples), examples, expected, ROUNDED) if int8 else graph
+    graph = _verify(file.getvalue(), examples, expected, dict.fromkeys(outputs, EXACT))
+    limits = {name: COARSE if name in coarse else ROUNDED for name in outputs}
+    return _verify(quantised(graph, examples), examples, expected, limits) if int8 else graph
 
 
-def _verify(graph: bytes, examples: Sequence[Inputs], expected: Sequence, limit: float) -> bytes:
+def _verify(
+    graph: bytes, examples: Sequence[Inputs], expected: Sequence, limits: Mapping[str, float]
+) -> bytes:
     session = open_session(graph)
-    gaps = [
-        np.abs(found - wanted.numpy()).sum() / max(found.size, LEAST_AVERAGED)
-        for example, outputs in zip(examples, expected, strict=True)
-        for found, wanted in zip(session.run(None, dict(example)), outputs, strict=True)
-    ]
-    if not (gap := np.max(gaps)) <= limit:
-        message = f"The exported graph differs from PyTorch by {gap:.3g}; the limit is {limit}."
-        raise ParakhError(ErrorCode.BAD_MODEL, message)
+    for example, outputs in zip(examples, expected, strict=True):
+        found = session.run(None, dict(example))
+        for own, wanted, limit in zip(found, outputs, limits.values(), strict=True):
+            if not (gap := np.abs(own - wanted.numpy()).mean()) <= limit:
+                raise ParakhError(
+                    ErrorCode.BAD_MODEL,
+                    f"The exported graph differs from PyTorch by {gap:.3g}; the limit is {limit}.",
+                )
     return graph

@@ -20,7 +20,7 @@ from parakh.training.recipes.default.calibration import calibrated, inherited
 from parakh.training.recipes.default.fit import DEGRADED, HOURS_A_STEP, PAIRS, Batches, fit_network
 from parakh.training.recipes.default.growing import grown, released_layers
 from parakh.training.recipes.default.makers import Head, maker_head
-from parakh.training.recipes.default.network import ForExport, FrameNetwork, Outputs
+from parakh.training.recipes.default.network import ForExport, FrameNetwork
 from parakh.training.recipes.job import Job, Trained
 
 LEAST_STEPS, FINE_TUNING_STEPS = 300, 300
@@ -66,7 +66,8 @@ def train_default(job: Job) -> Trained:
         "hours": round(history.last * HOURS_A_STEP, 1),
     }
     config = {"kind": "waveform", "window_s": WINDOW * FRAME_S, "training": record}
-    if makers := head.names if head else []:
+    makers = head.names if head else []
+    if maker_rates:  # without names, they say why there is no head
         config["makers"] = {"names": makers, "cross_validated": maker_rates}
     if job.start and job.calibration:  # that model may have trained on the held-out clips
         config |= calibrated(graph, [], makers, job)
@@ -86,7 +87,8 @@ def export_network(network: FrameNetwork, head: Head | None, sampler: Sampler) -
         for wave in sampler.batch(VERIFIED // len(lengths) // 2, frames, 0.5, rng).waves
     ]
     names, layer = (head.names, head.layer) if head else ([], None)
-    return export(ForExport(network, layer), examples, [*Outputs._fields[:-1], *names], int8=True)
+    outputs = [*ForExport.OUTPUTS, *names]
+    return export(ForExport(network, layer), examples, outputs, int8=True, coarse=names)
 
 
 def _refuse_overlap(training: Sequence[Clip], calibration: Sequence[Clip]) -> None:

@@ -26,7 +26,15 @@ class Outputs(NamedTuple):
     logits: Tensor  # (windows, frames)
     weights: Tensor  # (windows, frames), from 0 in a pause to 1
     conditions: Tensor  # (windows, conditions), as logits
-    embedding: Tensor  # (windows, features): what the layers make of the whole window
+    features: Tensor  # (windows, channels, bands, frames), before the context layers
+    hidden: Tensor  # (windows, channels, 1, frames), after them
+
+    @property
+    def embedding(self) -> Tensor:
+        """(windows, features): what the layers make of the whole window."""
+        mean = self.hidden.float().mean(dim=(2, 3))
+        spread = (self.hidden - mean[:, :, None, None]).square().mean(dim=(2, 3)).sqrt()
+        return torch.cat([mean, spread, self.features.mean(dim=3).flatten(1)], dim=1)
 
 
 class Block(nn.Module):
@@ -84,13 +92,12 @@ class FrameNetwork(nn.Module):
         features = self.blocks(image.contiguous(memory_format=torch.channels_last))
         hidden = self.context(features.flatten(1, 2)[:, :, None])
         power = nn.functional.avg_pool1d(power.sum(dim=1, keepdim=True), 4)[:, 0]
-        mean = hidden.float().mean(dim=(2, 3))
-        spread = (hidden.detach() - mean[:, :, None, None]).square().mean(dim=(2, 3)).sqrt()
         return Outputs(
             logits=self.score(hidden)[:, 0, 0].float(),
             weights=(power + 1e-12) / (power + QUIET * power.mean(dim=1, keepdim=True) + 1e-12),
-            conditions=self.conditions(mean).float(),
-            embedding=torch.cat([mean, spread, features.mean(dim=3).flatten(1)], dim=1),
+            conditions=self.conditions(hidden.float().mean(dim=(2, 3))).float(),
+            features=features,
+            hidden=hidden,
         )
 
     def image(self, waves: Tensor) -> tuple[Tensor, Tensor]:
@@ -114,16 +121,18 @@ class FrameNetwork(nn.Module):
 
 
 class ForExport(nn.Module):
-    """With the conditions from 0 to 1, and in place of the embedding an output for each maker."""
+    """Gives these outputs, with the conditions from 0 to 1, and then one for each maker."""
+
+    OUTPUTS = ("logits", "weights", "conditions")
 
     def __init__(self, network: FrameNetwork, makers: nn.Linear | None) -> None:
         super().__init__()
         self.network, self.makers = network, makers
 
     def forward(self, waves: Tensor) -> tuple[Tensor, ...]:
-        logits, weights, conditions, embedding = self.network(waves)
-        log_odds = self.makers(embedding).unbind(dim=1) if self.makers else ()
-        return logits, weights, conditions.sigmoid(), *log_odds
+        outputs = self.network(waves)
+        log_odds = self.makers(outputs.embedding).unbind(dim=1) if self.makers else ()
+        return outputs.logits, outputs.weights, outputs.conditions.sigmoid(), *log_odds
 
 
 def _now_and_before(phasor: Phasor) -> tuple[Phasor, Phasor]:
