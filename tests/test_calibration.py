@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 from scored import windows_of
 
 from parakh.audio.spans import Span
@@ -54,6 +55,17 @@ def test_error_limits_hold_on_unseen_sources_and_triage_trades_them(trials):
         assert standard[channel]["fake_called_real"]["value"] <= misses
     assert triage["clean"]["real_called_fake"]["value"] > 0.02
     assert triage["clean"]["fakes_caught"]["count"] > standard["clean"]["fakes_caught"]["count"]
+
+
+def test_the_bar_for_fake_does_not_hang_on_the_highest_few_real_clips(trials):
+    real = [trial for trial in trials if trial.channel == "clean" and not trial.clip.is_fake]
+    highest = {t.clip for t in sorted(real, key=lambda t: t.windows[0].logits[0])[-12:]}
+    bars = [
+        calibrate(each)["thresholds"]["standard"]["fake_above"]
+        for each in (trials, [trial for trial in trials if trial.clip not in highest])
+    ]
+    true_bar = bounded(2 * (norm.isf(0.006) - 1))
+    assert bars == pytest.approx([true_bar, true_bar], abs=0.2)
 
 
 def test_joins_of_real_voices_set_the_bar_for_passages(trials):

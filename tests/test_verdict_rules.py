@@ -97,6 +97,15 @@ def test_the_bar_for_a_passage_moves_with_its_conditions(music, verdict):
     assert timeline.conclude().channels[0].verdict == verdict
 
 
+@pytest.mark.parametrize(("logit", "verdict"), [(0.8, "inconclusive"), (-0.5, "real")])
+def test_real_is_withheld_where_a_part_leans_synthetic_however_weakly(logit, verdict):
+    timeline = Timeline(CALIBRATION, replace(THRESHOLDS, passage_real_below=-1.2))
+    for window in windows_of((-3, 20), (logit, 4), (-3, 4)):
+        timeline.add(window)
+    found = timeline.conclude()
+    assert (found.channels[0].verdict, found.passages) == (verdict, [])
+
+
 def test_the_strongest_runs_are_kept_as_a_long_recording_goes_on():
     logits = np.random.default_rng(0).uniform(2, 4, 60)
     segmentation = Segmentation()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import mul
 from typing import Annotated, Any
@@ -18,6 +18,7 @@ WEAKEST_FAKE, WEAKEST_REAL = 1.5, -1.2  # conditions move no threshold nearer to
 USUAL_SPEECH_S = 60  # the length of the recordings that passages are calibrated on
 BRIEF_SPEECH_S = 15
 TERMS = ("constant", "shortness", "low_snr", "low_bandwidth", *Conditions._fields)
+SHIFT_TERMS = (*Conditions._fields, "worst")
 PASSAGE_TERMS = ("constant", "own_score", "shortness", "rest_is_real", "brevity")
 
 Finite = Annotated[float, msgspec.Meta(gt=-1e6, lt=1e6)]
@@ -38,8 +39,14 @@ def _shortness(speech: Pooled) -> float:
     return math.log10(LONGEST_COUNTED_S / min(max(speech.speech_s, 0.25), LONGEST_COUNTED_S))
 
 
+def shift_terms(speech: Pooled) -> list[float]:
+    """In the order of SHIFT_TERMS. The first hindrance counts for more than a second one."""
+    conditions = speech.conditions
+    return [*conditions, max(conditions)]
+
+
 def shift(shifts: Mapping[str, float], speech: Pooled) -> float:
-    named = zip(Conditions._fields, speech.conditions, strict=True)
+    named = zip(SHIFT_TERMS, shift_terms(speech), strict=True)
     return sum(shifts.get(name, 0) * severity for name, severity in named)
 
 
@@ -73,16 +80,16 @@ class Thresholds:
     # so a real voice reaches `fake_above` there far more rarely than the limits allow.
     real_shifts: dict[str, Finite] = field(default_factory=dict)
     fake_shifts: dict[str, Finite] = field(default_factory=dict)
+    passage_real_below: Finite = STRONGEST_SCORE  # `real` must also outweigh "some synthetic"
 
     def of(self, speech: Pooled) -> "Thresholds":
-        """For speech in these conditions."""
+        """Shifted, once, for speech in these conditions."""
         real, fake = shift(self.real_shifts, speech), shift(self.fake_shifts, speech)
-        return Thresholds(
-            -shifted_bar(-self.real_below, -real, -WEAKEST_REAL),
-            shifted_bar(self.fake_above, fake, WEAKEST_FAKE),
-            self.passage_suspect_above,
-            shifted_bar(self.passage_fake_above, fake, WEAKEST_FAKE),
-            self.running_margin,
+        return replace(
+            self,
+            real_below=-shifted_bar(-self.real_below, -real, -WEAKEST_REAL),
+            fake_above=shifted_bar(self.fake_above, fake, WEAKEST_FAKE),
+            passage_fake_above=shifted_bar(self.passage_fake_above, fake, WEAKEST_FAKE),
         )
 
     def verdict(self, score: float) -> Verdict:

@@ -52,15 +52,10 @@ class Segmentation:
         if stop:
             state = state._settling(window.pooled(first, stop), is_synthetic)
         rest = window.pooled(stop) if stop < len(ratios) else NOTHING
-        closed = max(len(state.synthetic) - 1, 0)
-        return replace(
-            state,
-            whole=state.whole + whole,
-            _ranked=state._ranking(closed, calibration),
-            _closed=closed,
-            _unsettled=state._unsettled + rest,
-            _lead=lead,
-        )
+        if (closed := len(state.synthetic) - 1) > state._closed:
+            state = replace(state, _ranked=state._ranking(closed, calibration), _closed=closed)
+        unsettled = state._unsettled + rest
+        return replace(state, whole=state.whole + whole, _unsettled=unsettled, _lead=lead)
 
     def strongest(self, calibration: Calibration) -> list[Pooled]:
         """The strongest runs, in order, at a cost that does not grow with the recording."""
@@ -82,5 +77,11 @@ class Segmentation:
             runs = (*runs[:-1], runs[-1] + speech)
         elif speech.end_s > speech.start_s:
             runs = (*runs, speech)
-        kept = self.whole, self._ranked, self._closed
-        return Segmentation(real, runs, *kept, NOTHING, lead, is_synthetic and bool(runs))
+        return replace(
+            self,
+            real=real,
+            synthetic=runs,
+            _unsettled=NOTHING,
+            _lead=lead,
+            _was_synthetic=is_synthetic and bool(runs),
+        )

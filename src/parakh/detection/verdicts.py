@@ -121,7 +121,7 @@ class Timeline:
             verdict, reasons = Verdict.FAKE, [Reason.PARTLY_SYNTHETIC]
         elif some >= limits.passage_suspect_above or (fake_alone and some > -math.inf):
             verdict, reasons = Verdict.INCONCLUSIVE, [Reason.SUSPECT_PASSAGE]
-        elif score <= limits.real_below:
+        elif score <= limits.real_below and some <= limits.passage_real_below:
             verdict, reasons = Verdict.REAL, []
         else:
             verdict, reasons = Verdict.INCONCLUSIVE, [Reason.WEAK_EVIDENCE]
