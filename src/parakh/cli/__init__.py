@@ -1,5 +1,7 @@
 """The `parakh` command: finds its subcommands, and turns every failure into one line."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -81,6 +83,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so it cleans up as Ctrl-C does
+    # NumPy, SciPy and OpenCV each start an OpenBLAS, whose idle threads would spin for 2^28 cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    atexit.register(gc.freeze)  # a last search for cycles would cost a tenth of a second
     try:
         build_app()(prog_name="parakh")
     except ParakhError as error:
