@@ -13,6 +13,7 @@ import numpy as np
 from parakh import Detector, Verdict
 from parakh.audio import SAMPLE_RATE_HZ, Samples
 from parakh.audio.degrade import Acoustics
+from parakh.audio.spans import Span
 from parakh.batch.run import Run
 from parakh.batch.runner import run_each
 from parakh.bundles import GRAPH
@@ -22,10 +23,19 @@ from parakh.lab.channels import CLEAN, through
 from parakh.lab.intervals import share
 from parakh.lab.manifest import read_manifest
 from parakh.lab.measure import judge, splice_rates
-from parakh.lab.splices import Cast, compose, speech, two_people, write_splices
+from parakh.lab.splices import (
+    Cast,
+    Scenario,
+    cloned_caller,
+    compose,
+    speech,
+    two_people,
+    write_splices,
+)
 from parakh.lab.trials import run_trials
 
 CHANNELS = ("clean", "opus:16", "mulaw")  # in turn
+MIXED = (cloned_caller, partial(speech, passage_s=4), partial(speech, passage_s=2))
 SYNTHETIC_CALL_S = 30
 _casts: dict[Path, Cast] = {}
 
@@ -41,15 +51,29 @@ def first_fake_s(detector: Detector, samples: Samples, channel: str) -> float | 
     return None
 
 
+def hides_its_fake(detector: Detector, heard: Samples, spans: list[Span]) -> bool:
+    """Whether the whole is `real`, though its synthetic part alone is `fake`."""
+    bounds = np.array([(span.start_s, span.end_s) for span in spans]) * SAMPLE_RATE_HZ
+    part = np.concatenate([heard[start:end] for start, end in bounds.astype(int)])
+    verdicts = [detector.check_samples(each, SAMPLE_RATE_HZ).verdict for each in (part, heard)]
+    return verdicts == [Verdict.FAKE, Verdict.REAL]
+
+
 def one(manifest: Path, kind: str, number: int) -> float | bool | None:
     if manifest not in _casts:
         _casts[manifest] = Cast.of(read_manifest(manifest))
     cast, rng, detector = _casts[manifest], np.random.default_rng(number), load_detector(threads=1)
     channel = CHANNELS[number % len(CHANNELS)]
+
+    def heard(scenario: Scenario) -> tuple[Samples, list[Span]]:
+        samples, spans = compose(scenario, cast, rng)
+        return np.concatenate(list(through(channel, [samples[:, None]]))), spans
+
     if kind == "hour":
-        samples, _ = compose(partial(speech, length_s=3600), cast, rng)
-        heard = np.concatenate(list(through(channel, [samples[:, None]])))
-        return detector.check_samples(heard, SAMPLE_RATE_HZ).verdict == Verdict.FAKE
+        samples, _ = heard(partial(speech, length_s=3600))
+        return detector.check_samples(samples, SAMPLE_RATE_HZ).verdict == Verdict.FAKE
+    if kind == "part":
+        return hides_its_fake(detector, *heard(MIXED[number // len(CHANNELS) % len(MIXED)]))
     if kind == "real":
         return first_fake_s(
             detector, compose(partial(two_people, length_s=600), cast, rng)[0], channel
@@ -78,7 +102,9 @@ def main(manifest: Path, recordings: int = 200, calls: int = 200, hours: int = 3
         estimate = share([bool(flag) for flag in flags], np.arange(len(flags)))
         return estimate.percent() if estimate else "not run"
 
-    print(joined_table(manifest, recordings), end="\n\n", flush=True)
+    if recordings:
+        print(joined_table(manifest, recordings), end="\n\n", flush=True)
+    print(f"Called real, though the synthetic part alone is fake: {rate(outcomes('part', calls))}")
     print(f"Ten-minute real calls that ever show fake: {rate(outcomes('real', calls))}")
     times_s = outcomes("synthetic", calls)
     median_s = np.median([time_s or np.inf for time_s in times_s])
