@@ -1,12 +1,13 @@
 """The speech of a corpus, decoded once and kept on disk."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from parakh.audio import Samples, rms
 from parakh.audio.activity import FRAME
@@ -52,7 +53,13 @@ def open_store(clips: Sequence[Clip], cache: Path, track: Progress) -> Store:
     statuses = [Path(clip.path).stat() if Path(clip.path).exists() else None for clip in clips]
     stamps = [status and (status.st_size, status.st_mtime_ns) for status in statuses]
     folder = cache / f"speech-{digest(([clip.path for clip in clips], stamps))}"
-    return stored(folder, clips, lambda: (speech_of(c.path) for c in track(clips, "Decoding")))
+    paths = [clip.path for clip in clips]
+    return stored(folder, clips, lambda: on_all_cores(speech_of, track(paths, "Decoding")))
+
+
+def on_all_cores(make: Callable[..., Samples], items: Iterable) -> Iterator[Samples]:
+    """What `make` gives for each item, in their order."""
+    return Parallel(-1, prefer="threads", return_as="generator")(map(delayed(make), items))
 
 
 def stored(folder: Path, clips: Sequence[Clip], make: Callable[[], Iterable[Samples]]) -> Store:

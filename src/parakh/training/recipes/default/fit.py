@@ -22,6 +22,7 @@ from parakh.training.checkpoints import Checkpoint, History
 from parakh.training.data.sampler import Batch, Sampler
 from parakh.training.data.store import Progress
 from parakh.training.hardware import best_device, fast_precision
+from parakh.training.recipes.default.echoes import Echoes, Tensors
 from parakh.training.recipes.default.losses import correcting_loss, label_loss
 from parakh.training.recipes.default.network import FrameNetwork
 
@@ -30,6 +31,7 @@ LENGTHS_IN_FRAMES = (64, 40, 64, 24, 80, 48)  # as the windows of `check` have t
 HOURS_A_STEP = 2 * PAIRS * float(np.mean(LENGTHS_IN_FRAMES)) * FRAME_S / 3600
 ADAM_RATE, MUON_RATE = 1e-3, 3e-3
 FINE_TUNING_RATE = 0.05  # as a share of those
+ECHOES, ECHOING_RATE = 5, 2  # on a GPU: the earlier batches in each step, and the rate they allow
 DEGRADED = 0.85  # share of pairs
 WARM_UP_STEPS, EASING_IN_STEPS = 100, 1500
 SLOWING_FROM_STEP = 7000  # the rate then falls with the square root of the step
@@ -74,15 +76,20 @@ def fit_network(
     # A few clips must not shift the statistics that a whole corpus set.
     network.to(device).train(not fine_tuning)
     start = deepcopy(network).requires_grad_(False) if fine_tuning else None
-    rate = FINE_TUNING_RATE if fine_tuning else 1
+    echoing = device.type == "cuda" and not fine_tuning
+    echoes = Echoes(ECHOES, torch.cuda.mem_get_info()[0] // 4 if echoing else 0)
+    rate = FINE_TUNING_RATE if fine_tuning else ECHOING_RATE if echoing else 1
     smoothing = get_ema_multi_avg_fn(1 - 1 / np.clip(AVERAGED * steps, 1, MOST_AVERAGED_STEPS))
     average = AveragedModel(network, multi_avg_fn=smoothing, use_buffers=True).eval()
     optimisers = _optimisers(network)
     checkpoint = Checkpoint(checkpoint_path, {"network": network, "average": average, **optimisers})
     history = checkpoint.resume("step")
 
-    def losses(model: torch.nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
-        waves, is_fake, conditions = (torch.as_tensor(array).to(device) for array in batch)
+    def on_device(batch: Batch) -> Tensors:
+        return tuple(torch.as_tensor(array).to(device, non_blocking=True) for array in batch)
+
+    def losses(model: torch.nn.Module, batch: Tensors) -> tuple[Tensor, Tensor]:
+        waves, is_fake, conditions = batch
         with fast_precision(device):
             outputs, known = model(waves), start and start(waves)
         of_conditions = entropy(outputs.conditions, conditions)
@@ -90,10 +97,10 @@ def fit_network(
             return correcting_loss(outputs, is_fake, known.logits), of_conditions
         return label_loss(outputs, is_fake), of_conditions
 
-    checks = [validation[step] for step in range(min(VALIDATION_BATCHES, steps))]
+    checks = [on_device(validation[step]) for step in range(min(VALIDATION_BATCHES, steps))]
     remaining, recent = range(history.last + 1, steps + 1), []
     for step, batch in zip(track(remaining, "Training"), _loaded(training, remaining), strict=True):
-        of_scores, of_conditions = losses(network, batch)
+        of_scores, of_conditions = losses(network, echoes.adding_to(on_device(batch)))
         (of_scores + CONDITIONS_WEIGHT * of_conditions).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         for optimiser in optimisers.values():
@@ -102,11 +109,11 @@ def fit_network(
             optimiser.step()
             optimiser.zero_grad()
         average.update_parameters(network)
-        recent.append(of_scores.item())
+        recent.append(of_scores.detach())  # reading it now would wait for the GPU
         if step % STEPS_A_CHECKPOINT == 0 or step == steps:
             with torch.no_grad():
                 checked = torch.stack([losses(average.module, each)[0] for each in checks])
-            history.add(step, float(np.mean(recent)), checked.mean().item())
+            history.add(step, torch.stack(recent).mean().item(), checked.mean().item())
             checkpoint.save(history)
             recent = []
     network.load_state_dict(average.module.state_dict())
@@ -115,8 +122,9 @@ def fit_network(
 
 
 def _loaded(batches: Batches, steps: range) -> Iterator[Batch]:
-    # A GPU needs every core to feed it; on a processor, loading takes a third of the time.
-    workers = usable_cores() if best_device().type == "cuda" else max(usable_cores() // 2, 1)
+    # A GPU needs all the spare cores to feed it; on a processor, loading takes a third of the time.
+    on_gpu = best_device().type == "cuda"
+    workers = max(usable_cores() - 1 if on_gpu else usable_cores() // 2, 1)
     own_chance = torch.Generator()  # or starting the loader would move the network's
     return iter(
         DataLoader(
@@ -125,6 +133,7 @@ def _loaded(batches: Batches, steps: range) -> Iterator[Batch]:
             sampler=steps,
             num_workers=workers,
             prefetch_factor=8,
+            pin_memory=on_gpu,
             generator=own_chance,
         )
     )
