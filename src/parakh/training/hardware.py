@@ -4,7 +4,11 @@ import torch
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    # TF32's ten bits would drown the faint bins of the Fourier transform, which is a convolution.
+    torch.backends.cudnn.allow_tf32 = False
+    return torch.device("cuda")
 
 
 def has_bfloat16(device: torch.device) -> bool:
