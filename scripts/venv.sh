@@ -1,5 +1,5 @@
 # Sourced with $root and $extra set. Makes .venv, keeps that extra up to date, and puts it on PATH.
-[ -d "$root/.venv" ] || python3 -m venv "$root/.venv"
+[ -d "$root/.venv" ] || "python$(cat "$root/.python-version")" -m venv "$root/.venv"
 PATH="$root/.venv/bin:$PATH"
 if ! cmp -s "$root/pyproject.toml" "$root/.venv/$extra.toml"; then
   echo "Installing Parakh into $root/.venv" >&2

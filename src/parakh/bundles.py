@@ -69,7 +69,7 @@ def load_bundle(name_or_dir: str | os.PathLike[str], kinds: Collection[str]) -> 
         info = ModelInfo(config["name"], config["version"], hashlib.sha256(text).hexdigest())
     except OSError as error:
         raise refusal(folder, f"{Path(error.filename).name}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise refusal(folder, f"{CONFIG} is damaged") from None
     return Bundle(folder, info, config, graph)
 

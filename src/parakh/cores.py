@@ -5,9 +5,6 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 def usable_cores() -> int:
@@ -16,7 +13,7 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def ahead(items: Iterator[Item], count: int = 6) -> Generator[Item, None, None]:
+def ahead[Item](items: Iterator[Item], count: int = 6) -> Generator[Item]:
     """The same items, made by another thread up to `count` early. Close it to stop that thread."""
     with ThreadPoolExecutor(1) as pool:
         waiting = deque(pool.submit(list, islice(items, 1)) for _ in range(count))

@@ -1,7 +1,6 @@
 """ONNX Runtime sessions, set up alike for every graph."""
 
 import os
-from typing import TypeAlias
 
 # ONNX Runtime reads this as it loads; nothing may leave the machine.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -10,7 +9,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
-Session: TypeAlias = onnxruntime.InferenceSession
+type Session = onnxruntime.InferenceSession
 
 
 def open_session(graph: bytes, *, gpu: bool = False) -> Session:
@@ -21,4 +20,6 @@ def open_session(graph: bytes, *, gpu: bool = False) -> Session:
     options.log_severity_level = 4
     wanted = ["CUDAExecutionProvider"] if gpu else []
     providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
-    return Session(graph, options, providers=[*providers, "CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        graph, options, providers=[*providers, "CPUExecutionProvider"]
+    )

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import av
 from av.container import InputContainer
@@ -42,8 +42,6 @@ RAW_FORMATS = {
     ".g722": "-f g722",
     ".g729": "-f g729",
 }
-# PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8. Later ones lack the option.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__[:3] == "18." else {}
 
 # A pipe's format is not known until it is open, so it gets the option that WAV needs.
 warnings.filterwarnings("ignore", "The demuxer did not use these options: {'ignore_length'")
@@ -62,7 +60,7 @@ class _Nameless:
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         try:
             return self._file.seek(offset, whence)
-        except (OSError, ValueError, OverflowError):  # a damaged header points anywhere
+        except OSError, ValueError, OverflowError:  # a damaged header points anywhere
             return -1
 
 
@@ -80,7 +78,7 @@ def open_binary(source: Source) -> Iterator[BinaryIO]:
             if stat.S_ISCHR(Path(source).stat().st_mode):
                 raise ParakhError(ErrorCode.UNREADABLE, "This is a device, not a file.")
             file = stack.enter_context(Path(source).open("rb"))
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError, NotADirectoryError, ValueError:
             raise ParakhError(ErrorCode.NOT_FOUND, "There is no such file.") from None
         except OSError as error:
             raise _unreadable(error) from None
@@ -125,8 +123,8 @@ def open_container(file: BinaryIO) -> InputContainer:
     else:
         options |= {"ignore_length": "1", "probesize": "8192", "analyzeduration": "100000"}
     try:
-        return av.open(_Nameless(file), "r", container_options=options, **ANY_TAGS)
-    except (av.FFmpegError, OSError):
+        return av.open(_Nameless(file), "r", container_options=options)
+    except av.FFmpegError, OSError:
         raise why_not(file) from None
 
 

@@ -72,7 +72,7 @@ class Packets:
                     yield (last := packet)
                 elif packet.stream_index in sound:
                     self.other_sound_bytes += size
-        except (av.FFmpegError, IndexError):  # IndexError: damage that looks like a new stream
+        except av.FFmpegError, IndexError:  # IndexError: damage that looks like a new stream
             aborted = True
         self._part.finish()
         self._count_end(furthest, last, aborted)

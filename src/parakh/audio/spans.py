@@ -14,7 +14,7 @@ class Span:
     end_s: float = math.inf
 
     @classmethod
-    def chosen(cls, start_s: float | None, end_s: float | None) -> "Span":
+    def chosen(cls, start_s: float | None, end_s: float | None) -> Span:
         """From a user's two times, of which either may be missing."""
         span = cls(start_s or 0.0, math.inf if end_s is None else end_s)
         if not 0 <= span.start_s < span.end_s:
@@ -27,7 +27,7 @@ class Span:
         """For the end of a stamp."""
         return "" if self == WHOLE else f" start={self.start_s} end={self.end_s}"
 
-    def excerpt_of(self, duration_s: float) -> "Span | None":
+    def excerpt_of(self, duration_s: float) -> Span | None:
         """What this leaves of a recording. None if that is all of it."""
         if self.start_s and self.start_s >= duration_s:
             end = f"the recording's end at {duration_s:g} s"

@@ -20,7 +20,7 @@ class Checker:
     @classmethod
     def of(
         cls, model: str, *, triage: bool = False, explain: bool = False, span: Span = WHOLE
-    ) -> "Checker":
+    ) -> Checker:
         """Refuses a bad model at once, rather than once for every file."""
         info = load_detector(model, triage, None).info
         if model not in (folder.name for folder in SHIPPED.iterdir()):

@@ -25,7 +25,7 @@ def dask_pool(address: str) -> Iterator[Pool]:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         message = f"No Dask scheduler answers at {address}."
         raise ParakhError(ErrorCode.BAD_REQUEST, message) from None
     executor = client.get_executor(pure=False)

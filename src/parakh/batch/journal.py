@@ -66,7 +66,7 @@ class Journal:
         """
         try:
             status = os.stat(holder_of(path))  # noqa: PTH116 - several times as fast
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         return {"bytes": status.st_size, "mtime_ns": status.st_mtime_ns, "settings": self.settings}
 
@@ -130,7 +130,7 @@ class Journal:
         """None for a blank line, or one that a killed run left half written."""
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             start = line[: len(LINE_START)].rstrip("\0")  # a power cut can leave zeros
             if line.isspace() or (not line.endswith("\n") and LINE_START.startswith(start)):
                 return None

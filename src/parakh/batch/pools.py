@@ -42,7 +42,7 @@ def local_pool(count: int) -> Iterator[Pool]:
             line = worker.line()
             line.send(task)
             value, error = line.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             worker.stop()
             raise WorkerDiedError from None
         finally:

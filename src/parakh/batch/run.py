@@ -48,7 +48,7 @@ class Run:
         journal: Journal | None,
         as_record: Callable[[str, Record | ParakhError], Record],
         copies: Mapping[str, Mapping[str, Record | None]] | None = None,
-    ) -> Generator[Record, None, None]:
+    ) -> Generator[Record]:
         """Call `job(path, *arguments[path])` for each path. A record is stored, then yielded.
 
         `copies` gives the other paths, with their stamps, that get a path's record too.

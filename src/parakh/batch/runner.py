@@ -9,22 +9,19 @@ from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, islice
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from parakh.batch.pools import Pool, local_pool
 from parakh.cores import usable_cores
 from parakh.errors import ErrorCode, ParakhError
 from parakh.watchdog import watched
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-
 STALL_LIMIT_S = 120.0
 MOST_IN_TASK = 256
 RESIZE_EVERY_S = 5.0
 
 
-def run_each(
+def run_each[Item, Outcome](
     job: Callable[[Item], Outcome],
     items: Iterable[Item],
     *,
@@ -58,7 +55,7 @@ def run_each(
             yield item, outcome
 
 
-def attempt(job: Callable[[Item], Outcome], item: Item) -> Outcome | ParakhError:
+def attempt[Item, Outcome](job: Callable[[Item], Outcome], item: Item) -> Outcome | ParakhError:
     try:
         return job(item)
     except ParakhError as error:
@@ -78,7 +75,7 @@ def _open_pool(workers: int, scheduler: str | None) -> AbstractContextManager[Po
     return dask_pool(scheduler)
 
 
-def _run_task(
+def _run_task[Item](
     job: Callable[[Item], object], stall_limit_s: float, budget_s: float, items: Sequence[Item]
 ) -> bytes:
     """The outcomes of as many items as fit the budget, and the seconds that they took.
@@ -95,7 +92,7 @@ def _run_task(
     return pickle.dumps((outcomes, spent_s))
 
 
-def _finishing(
+def _finishing[Item](
     pool: Pool, task: Callable[[list[Item]], bytes], items: Iterator[Item], suspects: list[Item]
 ) -> Iterator[tuple[Item, Any]]:
     """Sizes each task by the pace of the last. The items of a task that died go to `suspects`."""

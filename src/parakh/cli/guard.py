@@ -11,7 +11,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
-from typing import TypeVar
 
 from parakh.batch.runner import STALL_LIMIT_S
 from parakh.errors import ErrorCode, ParakhError
@@ -19,12 +18,10 @@ from parakh.files import holder_of
 from parakh.runtime import onnxruntime
 from parakh.watchdog import watched
 
-Outcome = TypeVar("Outcome")
-
 TIDYING_S = 2  # when interrupted, for a progress bar to give the cursor back
 
 
-def guarded(job: Callable[[str], Outcome], path: str) -> Outcome:
+def guarded[Outcome](job: Callable[[str], Outcome], path: str) -> Outcome:
     # Neither macOS's system libraries nor CUDA survive a fork. A named pipe may pause for long.
     can_fork = sys.platform == "linux" and onnxruntime.get_device() == "CPU"
     if not can_fork or not os.path.isfile(holder_of(path)):  # noqa: PTH113 - never raises
@@ -36,7 +33,7 @@ def guarded(job: Callable[[str], Outcome], path: str) -> Outcome:
     theirs.close()
     try:
         outcome = ours.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         message = "Reading this file crashed or hung the program; it may be damaged."
         outcome = ParakhError(ErrorCode.CRASHED, message)
     except KeyboardInterrupt:

@@ -3,9 +3,6 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 @contextmanager
@@ -31,7 +28,9 @@ def progress_bar(description: str) -> Iterator[Callable[[float, float | None], N
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def track(iterable: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+def track[Item](
+    iterable: Iterable[Item], description: str, total: int | None = None
+) -> Iterator[Item]:
     if total is None and isinstance(iterable, Sized):
         total = len(iterable)
     with progress_bar(description) as advance:

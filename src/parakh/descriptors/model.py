@@ -36,7 +36,7 @@ class AcousticModel:
     references: Sequence[Mapping[str, Reference]]
 
     @classmethod
-    def read(cls, session: Session, section: Mapping[str, Any]) -> "AcousticModel":
+    def read(cls, session: Session, section: Mapping[str, Any]) -> AcousticModel:
         bands = [section["bands"][name] for name in BANDS]
         references = [
             {name: Reference(**fields) for name, fields in band["reliable"].items()}

@@ -32,7 +32,7 @@ def load_acoustic(bundle: Bundle) -> tuple[AcousticModel, Calibration]:
         model = AcousticModel.read(bundle.session(), section)
         model.logit(UNDESCRIBED)
         return model, Calibration(**section["calibration"])
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise refusal(bundle.folder, "its descriptor settings are damaged") from None
 
 
@@ -76,7 +76,7 @@ class AcousticJudge:
             hear(cutter.finish())
 
         copies = tee(heard_blocks(), len(describers))
-        for chunks in zip(*map(cut_chunks, copies, range(len(copies))), strict=True):
+        for chunks in zip(*map(cut_chunks, copies, range(len(copies)), strict=True), strict=True):
             for channel in scored:
                 describers[channel].add(chunks[channel])
         timeline = Timeline(*self.settings)
@@ -101,7 +101,7 @@ class HybridJudge(AcousticJudge):
         try:
             self.weight = float(bundle.config["acoustic_weight"])
             name, sha256 = (str(bundle.config["network"][key]) for key in ("model", "graph_sha256"))
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise refusal(bundle.folder, "its fusion settings are damaged") from None
         base = load_bundle(name if name == "default" else bundle.folder / name, ["waveform"])
         if base.config["graph_sha256"] != sha256:

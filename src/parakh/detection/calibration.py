@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import mul
 from typing import Annotated, Any
 
 import msgspec
@@ -82,7 +81,7 @@ class Thresholds:
     fake_shifts: dict[str, Finite] = field(default_factory=dict)
     passage_real_below: Finite = STRONGEST_SCORE  # `real` must also outweigh "some synthetic"
 
-    def of(self, speech: Pooled) -> "Thresholds":
+    def of(self, speech: Pooled) -> Thresholds:
         """Shifted, once, for speech in these conditions."""
         real, fake = shift(self.real_shifts, speech), shift(self.fake_shifts, speech)
         return replace(
@@ -107,7 +106,7 @@ class Calibration:
     def line(self, speech: Pooled) -> tuple[float, float]:
         """The slope and offset from logits to log likelihood ratios, for speech like this."""
         values, (slopes, offsets) = terms(speech), self._by_term
-        return max(sum(map(mul, slopes, values)), 0), sum(map(mul, offsets, values))
+        return max(math.sumprod(slopes, values), 0), math.sumprod(offsets, values)
 
     @cached_property
     def _by_term(self) -> list[list[float]]:

@@ -211,7 +211,7 @@ class Detector:
             raise (failures or errors)[0]
         return judged, 1.0 if failures else max(each.lost_fraction for each in judged)
 
-    def _explain(self, recording: Recording, tracks: list[JudgedTrack], span: Span) -> "Evidence":
+    def _explain(self, recording: Recording, tracks: list[JudgedTrack], span: Span) -> Evidence:
         """Where only a part is suspect, that part is described."""
         judged = worst(deciding_channels(tracks))
         track = next(each for each in reversed(tracks) if each.first_channel <= judged.channel)

@@ -20,7 +20,7 @@ OnSegment = Callable[[Segment], object]
 def load_settings(bundle: Bundle, triage: bool) -> tuple[Calibration, Thresholds]:
     try:
         return read_settings(bundle.config, triage)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise refusal(bundle.folder, "its calibration is damaged") from None
 
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from parakh.audio.quality import Quality
 from parakh.audio.spans import Span
@@ -130,8 +130,8 @@ class Result:
     reasons: tuple[Reason, ...] = ()
     quality: Quality | None = None
     channels: tuple[ChannelResult, ...] | None = None
-    sync: "SyncResult | None" = None
-    evidence: "Evidence | None" = None
+    sync: SyncResult | None = None
+    evidence: Evidence | None = None
     file: FileInfo | None = None  # None for an array, a live call and a failure
     provenance: Provenance | None = None  # None unless the file says something of its origin
     model: ModelInfo
@@ -139,7 +139,7 @@ class Result:
     format: int = FORMAT
 
     @classmethod
-    def failed(cls, path: str, error: ParakhError, model: ModelInfo) -> "Result":
+    def failed(cls, path: str, error: ParakhError, model: ModelInfo) -> Result:
         failure = Failure(error.code, error.message)
         return cls(path=path, verdict=Verdict.ERROR, model=model, error=failure)
 
@@ -151,9 +151,6 @@ class Result:
         return json.dumps(self.to_dict(), allow_nan=False)
 
 
-Judged = TypeVar("Judged", Result, ChannelResult, Segment)
-
-
-def never_real(judged: Judged) -> Judged:
+def never_real[Judged: (Result, ChannelResult, Segment)](judged: Judged) -> Judged:
     is_real = judged.verdict == Verdict.REAL
     return replace(judged, verdict=Verdict.INCONCLUSIVE) if is_real else judged

@@ -44,10 +44,10 @@ class Pooled:
         snr_db: float,
         bandwidth_hz: float,
         conditions: Conditions = Conditions(),  # noqa: B008 - a tuple
-    ) -> "Pooled":
+    ) -> Pooled:
         return cls(0, speech_s, speech_s, 1, np.array([logit, snr_db, bandwidth_hz, *conditions]))
 
-    def __add__(self, other: "Pooled") -> "Pooled":
+    def __add__(self, other: Pooled) -> Pooled:
         return Pooled(
             min(self.start_s, other.start_s),
             max(self.end_s, other.end_s),

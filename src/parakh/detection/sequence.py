@@ -35,7 +35,7 @@ class Segmentation:
     _lead: float = 0  # of the best path that ends synthetic over the best that ends real
     _was_synthetic: bool = False  # at the last settled frame
 
-    def adding(self, window: ScoredWindow, calibration: Calibration) -> "Segmentation":
+    def adding(self, window: ScoredWindow, calibration: Calibration) -> Segmentation:
         whole, state = window.pooled(), self
         if whole.start_s - self._unsettled.end_s > LONGEST_PAUSE_S and self._unsettled.speech_s:
             state = self._settling(NOTHING, self._lead > 0, self._lead)
@@ -65,11 +65,11 @@ class Segmentation:
         new = [(calibration.score(run), run) for run in self.synthetic[self._closed : stop]]
         return tuple(sorted([*self._ranked, *new], key=itemgetter(0), reverse=True)[:MOST_RANKED])
 
-    def concluded(self) -> "Segmentation":
+    def concluded(self) -> Segmentation:
         """As if the recording ended here."""
         return self._settling(NOTHING, self._lead > 0)
 
-    def _settling(self, more: Pooled, is_synthetic: bool, lead: float = 0) -> "Segmentation":
+    def _settling(self, more: Pooled, is_synthetic: bool, lead: float = 0) -> Segmentation:
         speech, real, runs = self._unsettled + more, self.real, self.synthetic
         if not is_synthetic:
             real += speech

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
-from typing import TypeVar
 
 from parakh.audio import SAMPLE_RATE_HZ, Samples
 from parakh.audio.conditioning import Conditioner
@@ -24,7 +23,6 @@ MOST_UNREAD_BYTES = 2000  # that second as a voice note: unread bytes could be i
 SUSPECT_ABOVE = 0.9  # a stretch too short to judge withholds `real` if it sounds this synthetic
 CHANNEL, START = attrgetter("channel"), attrgetter("start_s")
 
-Placed = TypeVar("Placed", Segment, Passage)
 Judge = Callable[[Iterator[Samples], OnSegment], Findings]
 
 
@@ -37,7 +35,7 @@ class JudgedTrack:
     first_channel: int = 0  # channels are numbered on from track to track
 
     @classmethod
-    def of_samples(cls, findings: Findings, conditioner: Conditioner) -> "JudgedTrack":
+    def of_samples(cls, findings: Findings, conditioner: Conditioner) -> JudgedTrack:
         """For sound that came as samples, and so is one track that lost only what was invalid."""
         invalid_s = conditioner.invalid_s
         return cls(findings, conditioner, invalid_s and invalid_s / conditioner.duration_s)
@@ -74,7 +72,7 @@ def judge_track(
             end += len(block)
             yield block
 
-    def placed(part: Placed) -> Placed:
+    def placed[Placed: (Segment, Passage)](part: Placed) -> Placed:
         return moved(part, max(start / SAMPLE_RATE_HZ, span.start_s), first_channel)
 
     for stretch in stretches:
@@ -91,7 +89,9 @@ def judge_track(
     return whole
 
 
-def moved(part: Placed, offset_s: float, first_channel: int = 0) -> Placed:
+def moved[Placed: (Segment, Passage)](
+    part: Placed, offset_s: float, first_channel: int = 0
+) -> Placed:
     return replace(
         part,
         start_s=round(part.start_s + offset_s, 3),

@@ -43,7 +43,7 @@ class Readings:
     some_synthetic: float  # -inf unless there is a suspect part and a rest
 
     @classmethod
-    def of(cls, segmentation: Segmentation, calibration: Calibration) -> "Readings":
+    def of(cls, segmentation: Segmentation, calibration: Calibration) -> Readings:
         concluded = segmentation.concluded()
         runs, rest, whole = concluded.synthetic, concluded.real, concluded.whole
         ranked = concluded.strongest(calibration)

@@ -40,7 +40,7 @@ FIELD_CHANNELS = (
 PIECE = 32 * SAMPLE_RATE_HZ  # so that memory does not grow with a recording's length
 
 
-def parse_channels(text: str, acoustics: "Acoustics | None" = None) -> tuple[str, ...]:
+def parse_channels(text: str, acoustics: Acoustics | None = None) -> tuple[str, ...]:
     """The channels of a list with commas between, each once. A misspelt one is refused."""
     names = tuple(dict.fromkeys(filter(None, "".join(text.lower().split()).split(","))))
     for name in names:
@@ -71,7 +71,7 @@ def through(
     channel: str,
     blocks: Iterable[Samples],
     rng: Generator | None = None,
-    acoustics: "Acoustics | None" = None,
+    acoustics: Acoustics | None = None,
 ) -> Iterator[Samples]:
     """From blocks of (samples, sides) to the same. Without `rng`, the audio seeds chance."""
     effects = _effects(channel, acoustics)
@@ -79,7 +79,7 @@ def through(
         own = rng or np.random.default_rng(zlib.crc32(piece[: SAMPLE_RATE_HZ // 2].tobytes()))
         # Every side gets the same draws, so that copies of one voice stay copies.
         draws = [own, *(deepcopy(own) for _ in range(1, piece.shape[1]))]
-        sides = map(effects, np.ascontiguousarray(piece.T), draws)
+        sides = map(effects, np.ascontiguousarray(piece.T), draws, strict=True)
         yield _side_by_side([side[:, None] for side in sides])
 
 
@@ -88,7 +88,7 @@ def _side_by_side(blocks: list[Samples]) -> Samples:
     return np.hstack([np.pad(block, ((0, longest - len(block)), (0, 0))) for block in blocks])
 
 
-def _effects(channel: str, acoustics: "Acoustics | None") -> "Channel":
+def _effects(channel: str, acoustics: Acoustics | None) -> Channel:
     from parakh.audio.degrade import Channel  # SciPy takes a second to load in every worker
 
     return Channel.parse(channel, acoustics)

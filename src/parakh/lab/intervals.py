@@ -27,7 +27,7 @@ class Estimate:
     @classmethod
     def spanning(
         cls, value: float, intervals: Iterable[tuple[float, float]], count: int | None, of: int
-    ) -> "Estimate":
+    ) -> Estimate:
         ends = [value, *(end for interval in intervals for end in interval)]
         value, low, high = (round(float(x), 6) for x in (value, np.nanmin(ends), np.nanmax(ends)))
         return cls(value, low, high, count, of)

@@ -64,11 +64,11 @@ class _Row(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def counted(cls, readings: Sequence[Readings]) -> "_Row":
+    def counted(cls, readings: Sequence[Readings]) -> _Row:
         return cls(readings, np.ones(len(readings)))
 
     @classmethod
-    def as_if_real(cls, real: Sequence[Readings], fake: Sequence[Readings]) -> "_Row":
+    def as_if_real(cls, real: Sequence[Readings], fake: Sequence[Readings]) -> _Row:
         """The density ratio estimate of real clips' scores (Qin and Zhang, 1997).
 
         Their top hundredth is a few clips of one or two sources, so a threshold counted there

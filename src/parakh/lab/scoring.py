@@ -32,13 +32,13 @@ class Scores:
     verdict: np.ndarray  # indexes VERDICTS
 
     @classmethod
-    def of(cls, judged: Iterable[tuple[float | None, str]]) -> "Scores":
+    def of(cls, judged: Iterable[tuple[float | None, str]]) -> Scores:
         """From each clip's score and verdict."""
         pairs = [(score, VERDICTS.index(Verdict(verdict))) for score, verdict in judged]
         score, verdict = np.array(pairs, float).reshape(-1, 2).T
         return cls(score, verdict.astype(np.int8))
 
-    def __getitem__(self, clips: np.ndarray) -> "Scores":
+    def __getitem__(self, clips: np.ndarray) -> Scores:
         return Scores(self.score[clips], self.verdict[clips])
 
     @property
@@ -62,7 +62,7 @@ def score_clips(
     channels: Sequence[str],
     file: Path | None,
     run: Run,
-    acoustics: "Acoustics | None" = None,
+    acoustics: Acoustics | None = None,
 ) -> ScoreTable:
     """Score each clip as received and after each channel, resuming from `file`."""
     conditions = (AS_RECEIVED, *channels)
@@ -83,7 +83,7 @@ def score_clips(
 
 
 def _judge(
-    checker: Checker, acoustics: "Acoustics | None", path: str, conditions: Sequence[str]
+    checker: Checker, acoustics: Acoustics | None, path: str, conditions: Sequence[str]
 ) -> Record:
     detector = checker.detector()
 

@@ -58,7 +58,7 @@ class Cast:
     hosts: list[Voice]  # with enough real speech for a long recording
 
     @classmethod
-    def of(cls, clips: Sequence[Clip]) -> "Cast":
+    def of(cls, clips: Sequence[Clip]) -> Cast:
         found: list[dict[tuple[str, ...], list[Samples]]] = [defaultdict(list) for _ in range(3)]
         people, machines, hosts = found
         for clip in clips:

@@ -61,7 +61,7 @@ def read_credentials(file: BinaryIO, *, is_whole: bool = True) -> Provenance:
     try:
         with context, c2pa.Reader(None, file, context=context) as reader:
             store = json.loads(reader.json())
-    except (c2pa.C2paError, ValueError, RecursionError):
+    except c2pa.C2paError, ValueError, RecursionError:
         store = {}
     manifests = store.get("manifests", {})
     active = manifests.get(store.get("active_manifest"), {})

@@ -36,7 +36,7 @@ class Digest:
         self.has_credentials = False
 
     @classmethod
-    def of(cls, file: BinaryIO) -> "Digest":
+    def of(cls, file: BinaryIO) -> Digest:
         digest = cls()
         with read_errors():
             file.seek(0)

@@ -31,7 +31,7 @@ class ShiftCurve:
     noisy_windows: float = 0
 
     @classmethod
-    def total(cls, curves: Sequence["ShiftCurve"]) -> "ShiftCurve":
+    def total(cls, curves: Sequence[ShiftCurve]) -> ShiftCurve:
         zero = np.zeros(SHIFTS)
         return cls(
             sum((curve.sums for curve in curves), zero),

@@ -59,7 +59,7 @@ class Square:
         """`points` run from 0 to 1 across the square."""
         return self.centre + (points - (0.5 + 0.5j)) * self.side
 
-    def shows_same_face(self, other: "Square") -> bool:
+    def shows_same_face(self, other: Square) -> bool:
         return abs(self.centre - other.centre) < max(abs(self.side), abs(other.side)) / MARGIN / 2
 
 

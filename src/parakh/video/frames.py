@@ -101,7 +101,7 @@ class Picture:
                 except av.FFmpegError:
                     _refuse_too_large(codec, most_pixels)
                     self.damaged = True
-        except (av.FFmpegError, IndexError, OSError):
+        except av.FFmpegError, IndexError, OSError:
             self.damaged = True
 
     def _upright(self, timed: _Timed) -> Image:

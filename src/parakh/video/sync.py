@@ -32,7 +32,7 @@ class SyncModel:
         try:
             limits = self.bundle.config["thresholds"]
             self.thresholds = Thresholds(**{name: float(limits[name]) for name in limits})
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise refusal(self.bundle.folder, f"{CONFIG} has no usable thresholds") from None
 
     def conclude(self, stretches: Sequence[Stretch]) -> SyncResult:

@@ -10,12 +10,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, cast
 
 BLOCK_BYTES = 2**18
 PROGRESS_EVERY_S = 0.25
-
-T = TypeVar("T")
 
 
 class Abandoned(BaseException):
@@ -42,7 +40,7 @@ class Assignment:
         if time.monotonic() - self._told_at_s > PROGRESS_EVERY_S:
             self.tell({"progress": done_s / total_s if total_s and done_s < total_s else None})
 
-    def while_wanted(self, blocks: Iterable[T]) -> Iterator[T]:
+    def while_wanted[T](self, blocks: Iterable[T]) -> Iterator[T]:
         for block in blocks:
             if time.monotonic() - self._told_at_s > PROGRESS_EVERY_S:
                 self.tell({})
@@ -53,7 +51,7 @@ class Assignment:
             with self._asking:
                 self._line.send((kind, detail))
                 return self._line.recv()
-        except (EOFError, ConnectionError):  # the server is gone, and FFmpeg may be the caller
+        except EOFError, ConnectionError:  # the server is gone, and FFmpeg may be the caller
             os._exit(1)
 
 

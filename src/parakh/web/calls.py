@@ -157,7 +157,7 @@ class Call:
         try:
             message = json.loads(text)
             event = message["event"]
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             raise _wrong('A text message must be JSON, such as {"event": "stop"}.') from None
         if event == "media" and self._identity:
             media = twilio.read_media(message)

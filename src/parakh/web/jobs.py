@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple
 
 from parakh.audio.decode import open_recording
 from parakh.batch.archives import Archive
@@ -24,7 +24,6 @@ from parakh.web.playback import needs_copy, write_playable
 SHORT_S = 60
 SHORT_BYTES = 1_000_000  # for a file that does not declare its length
 
-T = TypeVar("T")
 Member = dict[str, Any]  # `name`, `size`, and an `answer` if it cannot be unpacked
 
 
@@ -56,7 +55,7 @@ def extent_of(file: BinaryIO) -> Extent:
     return Extent(declared_s > SHORT_S if declared_s else size > SHORT_BYTES, has_video)
 
 
-def if_short(job: Callable[[Assignment], T], upload: Assignment) -> T | Declined:
+def if_short[T](job: Callable[[Assignment], T], upload: Assignment) -> T | Declined:
     return Declined.NOT_SHORT if any(extent_of(upload.file)) else job(upload)
 
 

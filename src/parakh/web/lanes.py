@@ -5,7 +5,6 @@ import io
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
 
 from werkzeug.exceptions import ServiceUnavailable
 
@@ -16,8 +15,6 @@ from parakh.web import jobs
 from parakh.web.assignment import Abandoned, Assignment
 from parakh.web.failures import RETRY_AFTER_S
 from parakh.web.workers import Order, Worker
-
-T = TypeVar("T")
 
 
 def busy(message: str = "The server is busy. Try again shortly.") -> ServiceUnavailable:
@@ -37,7 +34,7 @@ class Lane:
         if self.taken >= self.capacity:
             raise busy()
 
-    async def run(self, job: Callable[[Assignment], T], order: Order) -> T:
+    async def run[T](self, job: Callable[[Assignment], T], order: Order) -> T:
         self.refuse_if_full()
         self.taken += 1
         try:
@@ -49,7 +46,7 @@ class Lane:
         for worker in self._workers:
             worker.close()
 
-    def _run(self, job: Callable[[Assignment], T], order: Order) -> T:
+    def _run[T](self, job: Callable[[Assignment], T], order: Order) -> T:
         if not order.is_wanted():
             raise Abandoned
         worker = self._idle.pop()
@@ -74,7 +71,7 @@ class Lanes:
         nothing = Order("at start-up", io.BytesIO(), lambda: True, lambda event: None)
         await self.short.run(partial(jobs.load, self._checker), nothing)
 
-    async def run(
+    async def run[T](
         self,
         job: Callable[[Assignment], T],
         order: Order,

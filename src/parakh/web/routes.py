@@ -47,7 +47,7 @@ async def answer(app: Flask, visit: Visit) -> web.StreamResponse:
     try:
         _admit(visit, route)
         response = await route.answer(visit)
-    except (Abandoned, ConnectionError):
+    except Abandoned, ConnectionError:
         response = web.Response(status=CLIENT_LEFT)
         visit.hang_up()
     except HTTPException as error:

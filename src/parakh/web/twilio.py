@@ -63,7 +63,7 @@ def read_start(message: Mapping[str, Any]) -> dict[str, Any]:
             "stream_sid": start["streamSid"],
             "parameters": start.get("customParameters") or {},
         }
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise _malformed("start", "callSid, streamSid and mediaFormat") from None
     if form != MEDIA_FORMAT:
         raise _malformed("start", f"the mediaFormat of {MEDIA_FORMAT['encoding']} at {RATE_HZ} Hz")
@@ -78,7 +78,7 @@ def read_media(message: Mapping[str, Any]) -> Media:
         sound = base64.b64decode(media["payload"], validate=True)
         if media["track"] in TRACKS:
             return Media(media["track"], float(media.get("timestamp", 0)) / 1000, sound)
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         pass
     raise _malformed("media", "a track, inbound or outbound, and a payload in base64")
 

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from tempfile import SpooledTemporaryFile
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, cast
 
 from aiohttp import web
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge, RequestTimeout
@@ -25,14 +25,12 @@ IN_MEMORY_BYTES = 500_000
 MOST_FORM_PARTS = 16
 ONE_FILE = "Send one recording, as the multipart field 'file' or as the whole body."
 
-T = TypeVar("T")
-
 
 def spooled_file() -> BinaryIO:
     return cast(BinaryIO, SpooledTemporaryFile(IN_MEMORY_BYTES))
 
 
-async def pieces_of_body(visit: Visit) -> AsyncGenerator[bytes, None]:
+async def pieces_of_body(visit: Visit) -> AsyncGenerator[bytes]:
     """As they arrive, from a client that neither stalls nor trickles."""
     limits, clock = visit.service.limits, asyncio.get_running_loop().time
     deadline_s = clock() + limits.idle_s
@@ -60,7 +58,7 @@ class Upload:
     def name(self) -> str:
         return self.fields.values.get("name", self._own_name)
 
-    async def run(
+    async def run[T](
         self,
         job: Callable[[Assignment], T],
         on_event: Callable[[Any], object] = lambda event: None,

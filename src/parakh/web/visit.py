@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from aiohttp import web
 from werkzeug.exceptions import BadRequest
@@ -25,8 +24,6 @@ HEADERS = {
 FLAGS = {"true": True, "1": True, "false": False, "0": False}
 LONGEST_QUOTED = 40
 
-Response = TypeVar("Response", bound=web.StreamResponse)
-
 
 @dataclass
 class Visit:
@@ -42,12 +39,12 @@ class Visit:
         if self.request.transport:
             self.request.transport.close()
 
-    def stamped(self, response: Response) -> Response:
+    def stamped[Response: web.StreamResponse](self, response: Response) -> Response:
         response.headers.update(HEADERS | {"X-Request-Id": self.id})
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 
-    async def begin(self, response: Response) -> Response:
+    async def begin[Response: web.StreamResponse](self, response: Response) -> Response:
         """Send the headers of a response that is written bit by bit."""
         await self.stamped(response).prepare(self.request)
         self.has_begun = True

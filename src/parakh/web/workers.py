@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from parakh.batch.checker import Checker
 from parakh.batch.worker import WorkerProcess
@@ -23,8 +23,6 @@ from parakh.web.failures import as_failure, log
 
 # PyAV's resamplers are reference cycles that hold buffers, whose size the collector cannot see.
 COLLECT_EVERY = 8  # jobs
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Worker:
     def __init__(self, checker: Checker, stall_limit_s: float) -> None:
         self._process = WorkerProcess(_serve, checker, stall_limit_s)
 
-    def run(self, job: Callable[[Assignment], T], order: Order) -> T:
+    def run[T](self, job: Callable[[Assignment], T], order: Order) -> T:
         """`job` must pickle."""
         size = order.file.seek(0, io.SEEK_END)
         try:

@@ -74,7 +74,7 @@ class Channel:
     acoustics: Acoustics = Acoustics()  # noqa: RUF009 - it is frozen
 
     @classmethod
-    def parse(cls, text: str, acoustics: Acoustics | None = None) -> "Channel":
+    def parse(cls, text: str, acoustics: Acoustics | None = None) -> Channel:
         channel = cls(tuple(map(_parse_step, text.lower().split("+"))), acoustics or Acoustics())
         for name, _ in channel.steps:
             if not can_apply(name, channel.acoustics):

@@ -23,7 +23,7 @@ class Acoustics:
     files: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each kind, with its paths
 
     @classmethod
-    def in_folder(cls, folder: Path | None) -> "Acoustics":
+    def in_folder(cls, folder: Path | None) -> Acoustics:
         """`folder` holds any of music/, noise/, room/ and device/."""
         if folder is None:
             return cls()
@@ -35,7 +35,7 @@ class Acoustics:
             raise ParakhError(ErrorCode.BAD_REQUEST, message)
         return acoustics
 
-    def adding(self, kind: str, folder: Path) -> "Acoustics":
+    def adding(self, kind: str, folder: Path) -> Acoustics:
         files = dict(self.files)
         if folder.is_dir() and (found := tuple(find_recordings([str(folder.absolute())]))):
             files[kind] = files.get(kind, ()) + found

@@ -87,6 +87,6 @@ def _sox(samples: Samples, options: list[str]) -> bytes:
         return subprocess.run(
             command, input=narrow.tobytes(), capture_output=True, check=True
         ).stdout
-    except (FileNotFoundError, subprocess.CalledProcessError):
+    except FileNotFoundError, subprocess.CalledProcessError:
         message = "The effects amr and gsm need SoX with those formats, as Debian's sox has."
         raise ParakhError(ErrorCode.MISSING_EXTRA, message) from None

@@ -48,7 +48,7 @@ def command(
     run_on_files(task, paths, listing, out=out, workers=workers, scheduler=scheduler)
 
 
-def _record(path: str, all_sound: bool, span: "Span") -> dict[str, Any]:
+def _record(path: str, all_sound: bool, span: Span) -> dict[str, Any]:
     from dataclasses import asdict
 
     from parakh.batch.paths import open_path

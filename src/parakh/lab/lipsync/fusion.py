@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from parakh.audio import SAMPLE_RATE_HZ
 from parakh.audio.chunks import as_chunk
@@ -19,8 +18,6 @@ from parakh.lab.lipsync.takes import Take, load_take, others
 from parakh.lab.manifest import Clip
 from parakh.markdown import markdown_table
 from parakh.video.result import FRAME_RATE_HZ
-
-Item = TypeVar("Item")
 
 CHANNELS = ("noise:10", "recompress:3")
 CONDITIONS = {  # a channel for the sound, and a disturbance of the picture
@@ -38,7 +35,7 @@ class Soundtrack:
     voice: Result
 
 
-def spread(items: Sequence[Item], count: int) -> list[Item]:
+def spread[Item](items: Sequence[Item], count: int) -> list[Item]:
     """At most `count`, evenly from first to last."""
     count = min(count, len(items))
     return [items[place * len(items) // count] for place in range(count)]

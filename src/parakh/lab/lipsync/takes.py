@@ -45,7 +45,7 @@ class Take:
     def sound(self) -> Sound:
         return describe_sound(self.chunk)
 
-    def with_samples(self, samples: Samples) -> "Take":
+    def with_samples(self, samples: Samples) -> Take:
         return replace(self, chunk=as_chunk(samples[:, None]))
 
     def stretches(self, embed: Embed, sound: Sound | None = None) -> list[Stretch]:

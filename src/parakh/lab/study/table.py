@@ -71,7 +71,7 @@ def build_table(
     job = partial(measure_clip, limit_s=limit_s, with_video=with_video)
     failures = []
 
-    def rows() -> Generator[Record, None, None]:
+    def rows() -> Generator[Record]:
         for clip, record in fill_table(job, wanted, Journal(folder / JOURNAL, settings), run):
             for channel in wanted[clip]:
                 # Parquet holds UTF-8, which a file's name need not be.
@@ -99,7 +99,7 @@ def read_table(folder: Path) -> pd.DataFrame:
     """The table of the study in `folder`."""
     try:
         version = (schema := pq.read_schema(folder / TABLE)).metadata[VERSION_KEY]
-    except (OSError, pa.ArrowInvalid, KeyError, TypeError):
+    except OSError, pa.ArrowInvalid, KeyError, TypeError:
         message = f"{folder} holds no readable {TABLE}; make it with `parakh study`."
         raise ParakhError(ErrorCode.BAD_REQUEST, message) from None
     if int(version) != VERSION or not set(NUMBERS) <= set(schema.names):

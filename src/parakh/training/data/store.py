@@ -38,10 +38,10 @@ class Store:
     def clips(self) -> list[Clip]:
         return [each.clip for each in self.speech]
 
-    def subset(self, keep: Callable[[Clip], bool]) -> "Store":
+    def subset(self, keep: Callable[[Clip], bool]) -> Store:
         return Store([each for each in self.speech if keep(each.clip)], [])
 
-    def __add__(self, other: "Store") -> "Store":
+    def __add__(self, other: Store) -> Store:
         return Store(self.speech + other.speech, self.unusable + other.unusable)
 
 
@@ -73,7 +73,9 @@ def stored(folder: Path, clips: Sequence[Clip], make: Callable[[], Iterable[Samp
         samples = samples.copy()
     with np.load(folder / "index.npz") as index:
         parts = np.split(samples, index["ends"])[1:-1]
-        found = list(map(Speech, clips, parts, index["bandwidths_hz"], index["backgrounds"]))
+        found = list(
+            map(Speech, clips, parts, index["bandwidths_hz"], index["backgrounds"], strict=True)
+        )
     return Store(
         [each for each in found if len(each.samples)],
         [each.clip for each in found if not len(each.samples)],

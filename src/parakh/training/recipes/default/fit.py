@@ -4,6 +4,7 @@ The learning rate falls to nothing over the last part of the run. A longer run g
 at its own rate, so that no step is thrown away.
 """
 
+import sys
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
@@ -134,6 +135,8 @@ def _loaded(batches: Batches, steps: range) -> Iterator[Batch]:
             num_workers=workers,
             prefetch_factor=8,
             pin_memory=on_gpu,
+            # Forks share the decoded speech; any other worker is sent its own copy.
+            multiprocessing_context="fork" if sys.platform == "linux" else None,
             generator=own_chance,
         )
     )

@@ -29,6 +29,6 @@ def load(bundle: Bundle) -> FrameNetwork:
             network.load_state_dict({name: torch.from_numpy(arrays[name]) for name in arrays})
     except FileNotFoundError:
         raise refusal(bundle.folder, f"it has no {FILE} to train on from") from None
-    except (OSError, ValueError, RuntimeError, zipfile.BadZipFile):
+    except OSError, ValueError, RuntimeError, zipfile.BadZipFile:
         raise refusal(bundle.folder, f"{FILE} is damaged, or of another network") from None
     return network
