@@ -22,7 +22,7 @@ from parakh.cores import usable_cores
 from parakh.training.checkpoints import Checkpoint, History
 from parakh.training.data.sampler import Batch, Sampler
 from parakh.training.data.store import Progress
-from parakh.training.hardware import best_device, fast_precision
+from parakh.training.hardware import best_device, fast_precision, never_emulating
 from parakh.training.recipes.default.echoes import Echoes, Tensors
 from parakh.training.recipes.default.losses import correcting_loss, label_loss
 from parakh.training.recipes.default.network import FrameNetwork
@@ -107,7 +107,8 @@ def fit_network(
         for optimiser in optimisers.values():
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * rate * rate_share(step, steps)
-            optimiser.step()
+            with never_emulating(device):
+                optimiser.step()
             optimiser.zero_grad()
         average.update_parameters(network)
         recent.append(of_scores.detach())  # reading it now would wait for the GPU
