@@ -85,7 +85,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so it cleans up as Ctrl-C does
     # NumPy, SciPy and OpenCV each start an OpenBLAS, whose idle threads would spin for 2^28 cycles.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    atexit.register(gc.freeze)  # a last search for cycles would cost a tenth of a second
     try:
         build_app()(prog_name="parakh")
     except ParakhError as error:

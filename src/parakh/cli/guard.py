@@ -3,6 +3,7 @@
 A batch's workers start afresh, which costs as much as a whole short check. A fork is nearly free.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -26,6 +27,7 @@ def guarded[Outcome](job: Callable[[str], Outcome], path: str) -> Outcome:
     can_fork = sys.platform == "linux" and onnxruntime.get_device() == "CPU"
     if not can_fork or not os.path.isfile(holder_of(path)):  # noqa: PTH113 - never raises
         return job(path)
+    gc.freeze()  # or the last search for cycles, at exit, would cost a tenth of a second
     context = get_context("fork")
     ours, theirs = context.Pipe()
     child = context.Process(target=_work, args=(job, path, theirs, ours))

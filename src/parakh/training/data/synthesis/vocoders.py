@@ -47,7 +47,7 @@ def griffin_lim(samples: Samples, rng: Generator) -> np.ndarray:
     )
     magnitude = np.abs(librosa.stft(samples, n_fft=size))
     recovered = np.maximum(np.linalg.pinv(mels, rcond=1e-3) @ (mels @ magnitude), 0)
-    return librosa.griffinlim(recovered, n_iter=int(rng.integers(16, 60)), random_state=rng)
+    return librosa.griffinlim(recovered, n_iter=int(rng.integers(16, 60)), rng=rng)
 
 
 def lpc(samples: Samples, rng: Generator) -> np.ndarray:

@@ -59,7 +59,7 @@ def fit_splines(
     # Labels weigh alike within each band, so that quality itself is no evidence.
     even = weights / np.bincount(cell := 2 * bands + is_fake, weights)[cell]
     even *= np.bincount(bands, weights)[bands] / 2
-    fit = LogisticRegression(C=1 / (PENALTY + PENALTY_A_CLIP / len(values)), max_iter=500).fit(
+    fit = LogisticRegression(alpha=PENALTY + PENALTY_A_CLIP / len(values), max_iter=500).fit(
         sparse.hstack([shared, *parts, in_band], "csr"), is_fake, even
     )
     rises = fit.coef_[0, : -len(BANDS)].reshape(-1, *starts.shape)

@@ -26,7 +26,7 @@ UNKNOWN = ""  # sorts first
 LEAST_SOURCES, LEAST_CLIPS = 2, 10  # of a maker, and in each: one source cannot be left out
 MOST_COMMERCIAL, MOST_OTHER = 50, 5  # clips of a generator in a source
 MOST_WINDOWS = 2
-FOLDS, INVERSE_PENALTY = 8, 0.04
+FOLDS, PENALTY = 8, 25
 LEAST_RIGHT, LEAST_NAMED = 0.9, 0.4  # with sources left out, or else there is no head
 
 
@@ -107,7 +107,7 @@ def _embedding(network: FrameNetwork, samples: np.ndarray) -> np.ndarray:
 def _fitted(embeddings: np.ndarray, makers: np.ndarray) -> Head:
     rows, labels = np.concatenate(embeddings), np.repeat(makers, embeddings.shape[1])
     scaler = StandardScaler().fit(rows)
-    fit = LogisticRegression(C=INVERSE_PENALTY, tol=1e-3, max_iter=500)
+    fit = LogisticRegression(alpha=PENALTY, tol=1e-3, max_iter=500)
     fit.fit(scaler.transform(rows), labels)
     terms = np.column_stack([fit.coef_ / scaler.scale_, fit.intercept_])
     terms = terms[1:] - terms[0] if len(terms) > 1 else terms  # two classes have one row
