@@ -1,7 +1,5 @@
 """The `parakh` command: finds its subcommands, and turns every failure into one line."""
 
-import atexit
-import gc
 import io
 import os
 import pkgutil

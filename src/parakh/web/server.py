@@ -81,6 +81,10 @@ class Server:
             await site.start()
             on_ready()
             await self._stopping.wait()
+            # asyncio fails on a connection that it accepts in the turn before it stops listening.
+            with suppress(NotImplementedError):  # Windows accepts in another way
+                self._loop.remove_reader(self._listener)
+            await asyncio.sleep(0)
             # The runner's own clean-up stops reading, which would cut off uploads and calls.
             await site.stop()
             await self._idle.wait()
