@@ -23,7 +23,6 @@ from parakh.training.checkpoints import Checkpoint, History
 from parakh.training.data.sampler import Batch, Sampler
 from parakh.training.data.store import Progress
 from parakh.training.hardware import best_device, fast_precision, never_emulating
-from parakh.training.recipes.default.echoes import Echoes, Tensors
 from parakh.training.recipes.default.losses import correcting_loss, label_loss
 from parakh.training.recipes.default.network import FrameNetwork
 
@@ -32,7 +31,6 @@ LENGTHS_IN_FRAMES = (64, 40, 64, 24, 80, 48)  # as the windows of `check` have t
 HOURS_A_STEP = 2 * PAIRS * float(np.mean(LENGTHS_IN_FRAMES)) * FRAME_S / 3600
 ADAM_RATE, MUON_RATE = 1e-3, 3e-3
 FINE_TUNING_RATE = 0.05  # as a share of those
-ECHOES, ECHOING_RATE = 5, 2  # on a GPU: the earlier batches in each step, and the rate they allow
 DEGRADED = 0.85  # share of pairs
 WARM_UP_STEPS, EASING_IN_STEPS = 100, 1500
 SLOWING_FROM_STEP = 7000  # the rate then falls with the square root of the step
@@ -77,20 +75,15 @@ def fit_network(
     # A few clips must not shift the statistics that a whole corpus set.
     network.to(device).train(not fine_tuning)
     start = deepcopy(network).requires_grad_(False) if fine_tuning else None
-    echoing = device.type == "cuda" and not fine_tuning
-    echoes = Echoes(ECHOES, torch.cuda.mem_get_info()[0] // 4 if echoing else 0)
-    rate = FINE_TUNING_RATE if fine_tuning else ECHOING_RATE if echoing else 1
+    rate = FINE_TUNING_RATE if fine_tuning else 1
     smoothing = get_ema_multi_avg_fn(1 - 1 / np.clip(AVERAGED * steps, 1, MOST_AVERAGED_STEPS))
     average = AveragedModel(network, multi_avg_fn=smoothing, use_buffers=True).eval()
     optimisers = _optimisers(network)
     checkpoint = Checkpoint(checkpoint_path, {"network": network, "average": average, **optimisers})
     history = checkpoint.resume("step")
 
-    def on_device(batch: Batch) -> Tensors:
-        return tuple(torch.as_tensor(array).to(device, non_blocking=True) for array in batch)
-
-    def losses(model: torch.nn.Module, batch: Tensors) -> tuple[Tensor, Tensor]:
-        waves, is_fake, conditions = batch
+    def losses(model: torch.nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
+        waves, is_fake, conditions = (torch.as_tensor(array).to(device) for array in batch)
         with fast_precision(device):
             outputs, known = model(waves), start and start(waves)
         of_conditions = entropy(outputs.conditions, conditions)
@@ -98,10 +91,10 @@ def fit_network(
             return correcting_loss(outputs, is_fake, known.logits), of_conditions
         return label_loss(outputs, is_fake), of_conditions
 
-    checks = [on_device(validation[step]) for step in range(min(VALIDATION_BATCHES, steps))]
+    checks = [validation[step] for step in range(min(VALIDATION_BATCHES, steps))]
     remaining, recent = range(history.last + 1, steps + 1), []
     for step, batch in zip(track(remaining, "Training"), _loaded(training, remaining), strict=True):
-        of_scores, of_conditions = losses(network, echoes.adding_to(on_device(batch)))
+        of_scores, of_conditions = losses(network, batch)
         (of_scores + CONDITIONS_WEIGHT * of_conditions).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         for optimiser in optimisers.values():
