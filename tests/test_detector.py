@@ -1,5 +1,6 @@
 """The Python API, and the bundles that it loads."""
 
+import inspect
 import io
 import json
 import re
@@ -14,6 +15,7 @@ import soxr
 from polarity import fake_voice, real_voice, save_model
 from recordings import encoded, tone
 
+import parakh
 from parakh import Detector, ParakhError, Reason, Verdict
 from parakh.bundles import SHIPPED
 
@@ -166,3 +168,8 @@ def test_the_examples_of_the_python_page_run_without_heavy_imports():
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert done.stdout.startswith("fake"), done.stderr
     assert done.returncode == 0, done.stderr
+
+
+def test_public_classes_can_be_inspected():
+    assert "sync" in inspect.signature(parakh.Result).parameters
+    assert "detector" in inspect.signature(parakh.LiveCall).parameters

@@ -25,7 +25,7 @@ class LiveCall:
     """Takes a call's sound as it arrives. Use each call from one thread at a time."""
 
     def __init__(
-        self, detector: Detector, rate_hz: int, encoding: str | None = None, channels: int = 1
+        self, detector: "Detector", rate_hz: int, encoding: str | None = None, channels: int = 1
     ) -> None:
         """With an `encoding` (s16le, mulaw or alaw) it takes bytes; without one, arrays."""
         if not (judge := detector.judge).live_settings:

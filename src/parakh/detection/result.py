@@ -130,8 +130,8 @@ class Result:
     reasons: tuple[Reason, ...] = ()
     quality: Quality | None = None
     channels: tuple[ChannelResult, ...] | None = None
-    sync: SyncResult | None = None
-    evidence: Evidence | None = None
+    sync: "SyncResult | None" = None
+    evidence: "Evidence | None" = None
     file: FileInfo | None = None  # None for an array, a live call and a failure
     provenance: Provenance | None = None  # None unless the file says something of its origin
     model: ModelInfo
