@@ -8,12 +8,16 @@ from contextlib import nullcontext
 from functools import partial
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 
+from parakh import watchdog
+from parakh.audio.windows import cut_windows
 from parakh.batch import run_each, runner
 from parakh.batch.pools import Pool, local_pool
 from parakh.errors import ErrorCode, ParakhError
+from parakh.lab.channels import PIECE, through
 
 # Workers cannot import test modules, so each item is a call that brings its own code.
 STEADY = """
@@ -43,6 +47,17 @@ def test_each_failure_costs_its_item_alone():
     assert "ValueError" in outcomes[bug].message
     assert isinstance(outcomes[refused], ParakhError)
     assert outcomes[refused].code == ErrorCode.EMPTY
+
+
+@pytest.mark.parametrize("work", [cut_windows, partial(through, "clean")])
+def test_long_work_on_sound_that_is_already_decoded_is_no_hang(work, monkeypatch):
+    armings = []
+    monkeypatch.setattr(watchdog, "REARM_EVERY_S", -1)
+    monkeypatch.setattr(watchdog, "_rearm", lambda: armings.append(None))
+    with watchdog.watched(1):
+        armings.clear()
+        list(work(iter(np.zeros((3, PIECE, 1), np.float32))))
+        assert len(armings) == 3
 
 
 def test_workers_that_are_killed_while_idle_are_replaced():

@@ -1,16 +1,17 @@
 """Using more than one core."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
+CAN_FORK = sys.platform == "linux"  # macOS's system libraries do not survive it
+
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):  # Linux, where a container may have only some
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def ahead[Item](items: Iterator[Item], count: int = 6) -> Generator[Item]:

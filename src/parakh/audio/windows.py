@@ -13,6 +13,7 @@ import numpy as np
 
 from parakh.audio import Samples, decibels
 from parakh.audio.activity import FRAME, FRAME_S, SpeechActivity
+from parakh.watchdog import pulse
 
 # All in frames of 32 ms.
 WINDOW = 64
@@ -151,6 +152,7 @@ class WindowCutter:
 def cut_windows(blocks: Iterator[Samples]) -> Iterator[Window]:
     cutter = None
     for block in blocks:
+        pulse()
         cutter = cutter or WindowCutter(block.shape[1])
         yield from cutter.push(block)
     if cutter:

@@ -32,7 +32,7 @@ def run_each[Item, Outcome](
     """Yield each item with its outcome as it finishes, reading `items` only a little ahead.
 
     `job` must pickle, and load what is costly through a cached function. It counts as hung after
-    `stall_limit_s` without a `watchdog.pulse`, which decoding gives for every block.
+    `stall_limit_s` without a `watchdog.pulse`, which every block of sound gives.
     """
     items = iter(items)
     first = list(islice(items, max(workers or usable_cores(), 2)))

@@ -6,7 +6,6 @@ A batch's workers start afresh, which costs as much as a whole short check. A fo
 import gc
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +13,7 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection
 
 from parakh.batch.runner import STALL_LIMIT_S
+from parakh.cores import CAN_FORK
 from parakh.errors import ErrorCode, ParakhError
 from parakh.files import holder_of
 from parakh.runtime import onnxruntime
@@ -23,8 +23,8 @@ TIDYING_S = 2  # when interrupted, for a progress bar to give the cursor back
 
 
 def guarded[Outcome](job: Callable[[str], Outcome], path: str) -> Outcome:
-    # Neither macOS's system libraries nor CUDA survive a fork. A named pipe may pause for long.
-    can_fork = sys.platform == "linux" and onnxruntime.get_device() == "CPU"
+    # CUDA does not survive a fork. A named pipe may pause for long.
+    can_fork = CAN_FORK and onnxruntime.get_device() == "CPU"
     if not can_fork or not os.path.isfile(holder_of(path)):  # noqa: PTH113 - never raises
         return job(path)
     gc.freeze()  # or the last search for cycles, at exit, would cost a tenth of a second

@@ -17,6 +17,7 @@ from numpy.random import Generator
 from parakh.audio import SAMPLE_RATE_HZ, Samples
 from parakh.audio.decode import open_recording
 from parakh.errors import ParakhError
+from parakh.watchdog import pulse
 
 if TYPE_CHECKING:
     from parakh.audio.degrade import Acoustics, Channel
@@ -76,6 +77,7 @@ def through(
     """From blocks of (samples, sides) to the same. Without `rng`, the audio seeds chance."""
     effects = _effects(channel, acoustics)
     for piece in _pieces(blocks):
+        pulse()
         own = rng or np.random.default_rng(zlib.crc32(piece[: SAMPLE_RATE_HZ // 2].tobytes()))
         # Every side gets the same draws, so that copies of one voice stay copies.
         draws = [own, *(deepcopy(own) for _ in range(1, piece.shape[1]))]

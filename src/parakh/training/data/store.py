@@ -13,6 +13,7 @@ from parakh.audio import Samples, rms
 from parakh.audio.activity import FRAME
 from parakh.audio.passages import speech_of
 from parakh.audio.quality import measure
+from parakh.cores import usable_cores
 from parakh.files import atomic
 from parakh.lab.manifest import Clip
 from parakh.training.data.background import BANDS, background_of
@@ -59,7 +60,8 @@ def open_store(clips: Sequence[Clip], cache: Path, track: Progress) -> Store:
 
 def on_all_cores(make: Callable[..., Samples], items: Iterable) -> Iterator[Samples]:
     """What `make` gives for each item, in their order."""
-    return Parallel(-1, prefer="threads", return_as="generator")(map(delayed(make), items))
+    threads = Parallel(usable_cores(), prefer="threads", return_as="generator")
+    return threads(map(delayed(make), items))
 
 
 def stored(folder: Path, clips: Sequence[Clip], make: Callable[[], Iterable[Samples]]) -> Store:

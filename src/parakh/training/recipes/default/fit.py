@@ -4,7 +4,6 @@ The learning rate falls to nothing over the last part of the run. A longer run g
 at its own rate, so that no step is thrown away.
 """
 
-import sys
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, Dataset
 
 from parakh.audio.activity import FRAME_S
-from parakh.cores import usable_cores
+from parakh.cores import CAN_FORK, usable_cores
 from parakh.training.checkpoints import Checkpoint, History
 from parakh.training.data.sampler import Batch, Sampler
 from parakh.training.data.store import Progress
@@ -130,7 +129,7 @@ def _loaded(batches: Batches, steps: range) -> Iterator[Batch]:
             prefetch_factor=8,
             pin_memory=on_gpu,
             # Forks share the decoded speech; any other worker is sent its own copy.
-            multiprocessing_context="fork" if sys.platform == "linux" else None,
+            multiprocessing_context="fork" if CAN_FORK else None,
             generator=own_chance,
         )
     )
