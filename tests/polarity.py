@@ -22,7 +22,7 @@ skewness (float[1, n] waves) => (float logit) {
 }
 """
 POINT = {"real_below": -1, "fake_above": 1, "passage_suspect_above": 1, "passage_fake_above": 2}
-POINT |= {"running_margin": 0}
+POINT |= {"running_margin": 0, "running_passage_margin": 0}
 CALIBRATION = {"slopes": {"constant": 3}, "offsets": {}, "passages": {"own_score": 1}}
 RATES = {"eer": 0.071, "real_called_fake": 0.012, "fake_called_real": 0.2, "decided": 0.83}
 

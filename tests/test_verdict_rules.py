@@ -22,7 +22,9 @@ from parakh.detection.sequence import SWITCH_COST, Segmentation
 from parakh.detection.verdicts import Timeline, worst
 
 CALIBRATION = Calibration({"constant": 1}, {}, {"own_score": 1})
-THRESHOLDS = Thresholds(-1, 1, passage_suspect_above=1, passage_fake_above=2, running_margin=0.5)
+THRESHOLDS = Thresholds(
+    -1, 1, 1, passage_fake_above=2, running_margin=0.5, running_passage_margin=1
+)
 
 
 def findings(windows, running=False, calibration=CALIBRATION):
@@ -176,10 +178,19 @@ def test_standing_out_is_not_enough_while_the_passage_sounds_real():
     assert judged((-20, 20), (-1, 4), (-20, 36))[0].verdict == Verdict.REAL
 
 
-def test_a_call_that_goes_on_needs_more_to_be_called_fake():
-    windows = windows_of((1.2, 4))
+@pytest.mark.parametrize(
+    ("parts", "so_far"),
+    [
+        ([(1.2, 4)], "inconclusive"),
+        ([(1.7, 4)], "fake"),
+        ([(-3, 8), (2.8, 4)], "inconclusive"),
+        ([(-3, 8), (3.5, 4)], "fake"),
+    ],
+)
+def test_in_a_call_that_goes_on_each_reading_needs_its_own_margin(parts, so_far):
+    windows = windows_of(*parts)
     verdicts = [findings(windows, running).channels[0].verdict for running in (True, False)]
-    assert verdicts == [Verdict.INCONCLUSIVE, Verdict.FAKE]
+    assert verdicts == [so_far, Verdict.FAKE]
 
 
 def test_a_long_pause_ends_a_passage():

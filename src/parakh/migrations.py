@@ -67,6 +67,7 @@ def _thresholds(old: Config) -> Config:
         "passage_suspect_above": old["fake_above"] - CAUTION,
         "passage_fake_above": old["fake_above"] + CAUTION,
         "running_margin": CAUTION,
+        "running_passage_margin": CAUTION,
     }
 
 

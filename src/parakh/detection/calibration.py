@@ -74,7 +74,9 @@ class Thresholds:
     fake_above: Finite
     passage_suspect_above: Finite
     passage_fake_above: Finite
-    running_margin: Finite  # a call that still goes on is looked at many times, so it needs more
+    # A call that still goes on is looked at many times, so each reading needs this much more.
+    running_margin: Finite
+    running_passage_margin: Finite
     # How far each condition, at its most severe, moves the verdicts. Scores shrink in poor sound,
     # so a real voice reaches `fake_above` there far more rarely than the limits allow.
     real_shifts: dict[str, Finite] = field(default_factory=dict)

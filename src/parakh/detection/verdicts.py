@@ -53,9 +53,9 @@ class Readings:
         some = calibration.passage_score(suspect, rest) if is_mixed else -math.inf
         return cls(whole, runs, suspect, rest, calibration.score(whole), some)
 
-    def excess(self, thresholds: Thresholds) -> float:
-        """How far the stronger reading lies above its threshold for `fake`."""
-        return max(
+    def excesses(self, thresholds: Thresholds) -> tuple[float, float]:
+        """How far "all synthetic" and "some synthetic" lie above their thresholds for `fake`."""
+        return (
             self.all_synthetic - thresholds.of(self.whole).fake_above,
             self.some_synthetic - thresholds.of(self.suspect).passage_fake_above,
         )
@@ -81,7 +81,9 @@ class Timeline:
         if score > 0 and own.speech_s:
             self._resemblances[channel].add(window.makers, own.speech_s)
         # Among many real windows a few look synthetic by chance.
-        by_chance = verdict == Verdict.FAKE and self.readings(channel).excess(self._thresholds) < 0
+        by_chance = (
+            verdict == Verdict.FAKE and max(self.readings(channel).excesses(self._thresholds)) < 0
+        )
         if by_chance or own.speech_s < LEAST_DECIDED_S / 2:
             verdict = Verdict.INCONCLUSIVE
         self._segments.append(Segment(*_times(own), probability(score), verdict, channel))
@@ -108,16 +110,15 @@ class Timeline:
 
     def _judge(self, channel: int, readings: Readings, running: bool) -> ChannelResult:
         limits, whole = self._thresholds.of(readings.whole), readings.whole
-        margin = limits.running_margin * running
+        whole_excess, passage_excess = readings.excesses(self._thresholds)
         score, some = readings.all_synthetic, readings.some_synthetic
         suspect, its_limits = readings.suspect, self._thresholds.of(readings.suspect)
-        is_partial = some - margin >= its_limits.passage_fake_above
         fake_alone = suspect.speech_s and self._calibration.score(suspect) >= its_limits.fake_above
         if whole.speech_s < LEAST_DECIDED_S:
             verdict, reasons = Verdict.INCONCLUSIVE, [Reason.TOO_SHORT]
-        elif score - margin >= limits.fake_above:
+        elif whole_excess >= limits.running_margin * running:
             verdict, reasons = Verdict.FAKE, [Reason.PARTLY_SYNTHETIC] * _has_real_part(readings)
-        elif is_partial:
+        elif passage_excess >= limits.running_passage_margin * running:
             verdict, reasons = Verdict.FAKE, [Reason.PARTLY_SYNTHETIC]
         elif some >= limits.passage_suspect_above or (fake_alone and some > -math.inf):
             verdict, reasons = Verdict.INCONCLUSIVE, [Reason.SUSPECT_PASSAGE]

@@ -137,12 +137,19 @@ class TrialScores:
             fake_above = for_fake(math.inf)
             doubted, called = fake_above - CAUTION, fake_above + CAUTION
         bars = real_below, fake_above, max(doubted, real_below), called
-        thresholds = Thresholds(*bars, 0, real_shifts, fake_shifts)
+        thresholds = Thresholds(*bars, CAUTION, CAUTION, real_shifts, fake_shifts)
         if self._has_joins:
             thresholds = replace(thresholds, passage_real_below=WEAKEST_REAL)
-        peaks = [max(each.excess(thresholds) for each in run) for run in self._running]
-        margin = max(_above(peaks, limits.expected_alarms.degraded), 0) if peaks else CAUTION
-        return replace(thresholds, running_margin=margin)
+        return self._with_running_margins(thresholds, limits) if self._running else thresholds
+
+    def _with_running_margins(self, thresholds: Thresholds, limits: Limits) -> Thresholds:
+        """The whole settles within seconds, but each new turn is another chance of a passage."""
+        peaks = np.array(
+            [np.max([r.excesses(thresholds) for r in run], 0) for run in self._running]
+        )
+        share = limits.expected_alarms.degraded / 2  # for each reading
+        whole, passage = (max(_above(own, share), 0) for own in peaks.T.tolist())
+        return replace(thresholds, running_margin=whole, running_passage_margin=passage)
 
     def _for_real(self, limits: Limits) -> tuple[float, dict[str, float]]:
         rows = {channel: _Row.counted(row) for channel, row in self._fake.items()}
