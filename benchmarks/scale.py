@@ -9,9 +9,8 @@ from benchmarks.measure import Row, command, workload
 
 
 def many_clips(inputs: Inputs) -> Iterator[Row]:
-    for count in (5_000, 50_000):
-        given, out = inputs.tiny(count), inputs.scratch / f"{count}.jsonl"
-        yield command("check", given, "--out", out)
+    given, out = inputs.tiny(20_000), inputs.scratch / "results.jsonl"
+    yield command("check", given, "--out", out)
     yield command("check", Input(given.name, given.paths), "--out", out, label=", all resumed")
 
 
