@@ -6,9 +6,10 @@ from scipy.stats import norm
 from scored import windows_of
 
 from parakh.audio.spans import Span
-from parakh.detection.calibration import bounded, read_settings
+from parakh.detection.calibration import SHIFT_TERMS, bounded, read_settings
 from parakh.detection.scorers import Conditions, Pooled
 from parakh.lab import measure
+from parakh.lab.bars import Row, most_decisive
 from parakh.lab.calibrate import calibrate
 from parakh.lab.clips import Clip
 from parakh.lab.splices import SCENARIOS, Cast, Voice, compose, overlap
@@ -119,3 +120,15 @@ def test_poor_sound_may_use_its_own_share_of_false_alarms():
     assert (
         shifted["noise"]["fakes_caught"]["value"] > fixed["noise"]["fakes_caught"]["value"] + 0.15
     )
+
+
+def test_shifts_deepen_until_poor_sound_reaches_its_limit_and_no_further():
+    def row(centre, coding):
+        scores = centre + norm.ppf(np.linspace(0, 1, 1002)[1:-1])
+        terms = [coding * (name in ("coding", "worst")) for name in SHIFT_TERMS]
+        return Row(scores, np.tile(terms, (1000, 1)), np.ones(1000), 0.01)
+
+    # Coding lowers every score by 1.5, of which the first shifts make up for a fifth.
+    real, fake = [row(2, 0), row(0.5, 1)], [row(5, 0), row(3.5, 1)]
+    shifts = most_decisive({"coding": -0.3, "worst": 0}, real, fake)
+    assert sum(shifts.values()) == pytest.approx(-1.5, abs=0.05)

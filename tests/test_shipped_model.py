@@ -34,7 +34,7 @@ def dev(shared):
 
 
 @pytest.mark.parametrize(
-    ("name", "verdict", "score"), [("real", "real", -3.4), ("synthetic", "fake", 5.1)]
+    ("name", "verdict", "score"), [("real", "real", -3.1), ("synthetic", "fake", 4.95)]
 )
 def test_the_samples(name, verdict, score):
     result = parakh.check(SHIPPED.parent / "samples" / f"{name}.opus")

@@ -13,13 +13,13 @@ from parakh.audio.quality import measure
 from parakh.detection.calibration import (
     Calibration,
     Thresholds,
-    bar_reached,
     probability,
     shifted_bar,
 )
 from parakh.detection.scorers import Conditions
 from parakh.detection.sequence import SWITCH_COST, Segmentation
 from parakh.detection.verdicts import Timeline, worst
+from parakh.lab.bars import bars_reached
 
 CALIBRATION = Calibration({"constant": 1}, {}, {"own_score": 1})
 THRESHOLDS = Thresholds(
@@ -87,12 +87,12 @@ def test_the_real_side_of_a_call_has_no_say_in_the_maker():
 
 def test_calibration_undoes_a_shift_exactly_as_a_verdict_applies_it():
     for score, bar, by in np.random.default_rng(0).uniform(-4, 4, (2000, 3)):
-        assert (score >= shifted_bar(bar, by, 1.5)) == (bar_reached(score, by, 1.5) >= bar)
+        assert (score >= shifted_bar(bar, by, 1.5)) == (bars_reached(score, by, 1.5) >= bar)
 
 
 @pytest.mark.parametrize(("music", "verdict"), [(0, "inconclusive"), (1, "fake")])
 def test_the_bar_for_a_passage_moves_with_its_conditions(music, verdict):
-    thresholds = replace(THRESHOLDS, passage_fake_above=4, fake_shifts={"music": -2})
+    thresholds = replace(THRESHOLDS, passage_fake_above=4, passage_shifts={"music": -2})
     timeline = Timeline(CALIBRATION, thresholds)
     for window in windows_of((-3, 20), (3, 4), conditions=Conditions(music=music)):
         timeline.add(window)

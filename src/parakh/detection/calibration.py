@@ -14,8 +14,7 @@ from parakh.detection.scorers import Conditions, Pooled
 LONGEST_COUNTED_S = 10  # errors follow the voice and the room, so more speech adds little
 STRONGEST_SCORE = 7.0  # a thousand to one: the data can vouch for no more
 WEAKEST_FAKE, WEAKEST_REAL = 1.5, -1.2  # conditions move no threshold nearer to even odds
-USUAL_SPEECH_S = 60  # the length of the recordings that passages are calibrated on
-BRIEF_SPEECH_S = 15
+BRIEF_SPEECH_S, USUAL_SPEECH_S = 30, 60  # the lengths that passages are calibrated on
 TERMS = ("constant", "shortness", "low_snr", "low_bandwidth", *Conditions._fields)
 SHIFT_TERMS = (*Conditions._fields, "worst")
 PASSAGE_TERMS = ("constant", "own_score", "shortness", "rest_is_real", "brevity")
@@ -54,11 +53,6 @@ def shifted_bar(bar: float, by: float, weakest: float) -> float:
     return max(bar + by, min(bar, weakest))
 
 
-def bar_reached(score: float, by: float, weakest: float) -> float:
-    """The inverse: the highest threshold that this score passes once it is shifted."""
-    return score - by if score >= weakest else min(score, score - by)
-
-
 def probability(score: float) -> float:
     return round(0.5 + 0.5 * math.tanh(score / 2), 4)
 
@@ -81,16 +75,18 @@ class Thresholds:
     # so a real voice reaches `fake_above` there far more rarely than the limits allow.
     real_shifts: dict[str, Finite] = field(default_factory=dict)
     fake_shifts: dict[str, Finite] = field(default_factory=dict)
+    passage_shifts: dict[str, Finite] = field(default_factory=dict)
     passage_real_below: Finite = STRONGEST_SCORE  # `real` must also outweigh "some synthetic"
 
     def of(self, speech: Pooled) -> Thresholds:
         """Shifted, once, for speech in these conditions."""
         real, fake = shift(self.real_shifts, speech), shift(self.fake_shifts, speech)
+        passage = shift(self.passage_shifts, speech)
         return replace(
             self,
             real_below=-shifted_bar(-self.real_below, -real, -WEAKEST_REAL),
             fake_above=shifted_bar(self.fake_above, fake, WEAKEST_FAKE),
-            passage_fake_above=shifted_bar(self.passage_fake_above, fake, WEAKEST_FAKE),
+            passage_fake_above=shifted_bar(self.passage_fake_above, passage, WEAKEST_FAKE),
         )
 
     def verdict(self, score: float) -> Verdict:

@@ -1,32 +1,28 @@
 """The limits on each kind of error, and the thresholds that keep every channel within them."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
 
-from parakh.detection.calibration import (
-    SHIFT_TERMS,
-    WEAKEST_FAKE,
-    WEAKEST_REAL,
-    Calibration,
-    Thresholds,
-    bar_reached,
-    shift,
-    shift_terms,
-)
+from parakh.detection.calibration import WEAKEST_FAKE, WEAKEST_REAL, Calibration, Thresholds, shift
 from parakh.detection.sequence import Segmentation
 from parakh.detection.verdicts import LEAST_DECIDED_S, Readings
+from parakh.lab.bars import (
+    LEAST_FOR_TAILS,
+    Row,
+    above,
+    bars_reached,
+    most_decisive,
+    quantile_shifts,
+)
 from parakh.lab.channels import CLEAN
 from parakh.lab.trials import Trial
 from parakh.migrations import CAUTION
 
-LEAST_FOR_TAILS = 1000  # trials of a label; with fewer, too few lie in the tail to model it
-ROUNDING = 0.1  # of the corner of the quantile loss, in score
 PASSAGES_QUOTA = 1 / 3  # of the false alarms that clips are allowed
 
 
@@ -45,39 +41,25 @@ class Limits:
     fake_called_real: Shares
     joins_called_fake: float  # of all the recordings that are joined from real speech alone
     joins_doubted: float
+    ever_running_fake: float  # of those too, by either reading alone, while they go on
     margin: float  # the weakest score that may decide
 
 
 # The stated limits are 1% and 2%, and 3% and 5%. New sources do worse, so these aim inside them.
 LIMITS = {
     "standard": Limits(
-        Shares(0.01, 0.02), Shares(0.006, 0.016), Shares(0.0175, 0.035), 0.01, 0.08, margin=0.7
+        Shares(0.01, 0.02),
+        Shares(0.006, 0.013),
+        Shares(0.0175, 0.035),
+        0.01,
+        0.08,
+        0.008,
+        margin=0.7,
     ),
-    "triage": Limits(Shares(0.1, 0.1), Shares(0.1, 0.1), Shares(0.015, 0.015), 0.05, 0.2, margin=0),
+    "triage": Limits(
+        Shares(0.1, 0.1), Shares(0.1, 0.1), Shares(0.015, 0.015), 0.05, 0.2, 0.05, margin=0
+    ),
 }
-
-
-class _Row(NamedTuple):
-    """One channel's trials, each with the number of clips that it stands for."""
-
-    readings: Sequence[Readings]
-    weights: np.ndarray
-
-    @classmethod
-    def counted(cls, readings: Sequence[Readings]) -> _Row:
-        return cls(readings, np.ones(len(readings)))
-
-    @classmethod
-    def as_if_real(cls, real: Sequence[Readings], fake: Sequence[Readings]) -> _Row:
-        """The density ratio estimate of real clips' scores (Qin and Zhang, 1997).
-
-        Their top hundredth is a few clips of one or two sources, so a threshold counted there
-        jumps with the sources. A fake with a likelihood ratio of 50 stands for a fiftieth of a
-        real clip of its score, and there are hundreds of those.
-        """
-        readings = [*real, *fake]
-        weights = 1 / (len(real) + len(fake) * np.exp([r.all_synthetic for r in readings]))
-        return cls(readings, weights * len(real) / weights.sum())
 
 
 class TrialScores:
@@ -103,41 +85,40 @@ class TrialScores:
 
     def thresholds(self, limits: Limits) -> Thresholds:
         real_below, real_shifts = self._for_real(limits)
-        expected = self._expected_real()
-        fake_shifts = _fit_shifts(expected, 1, limits.expected_alarms)
+        counted = _counted(self._real, limits.real_called_fake)
+        expected = self._expected_real(limits.expected_alarms)
+        # Passages keep the regression's shifts: steeper ones would raise their bar in clear sound.
+        passage_shifts = quantile_shifts(expected, 1)
+        fakes = [Row.counted(row) for row in self._fake.values()]
+        fake_shifts = most_decisive(passage_shifts, [*counted, *expected], fakes)
         joins = [run[-1] for run in self._running]
 
-        def whole_bar(r: Readings) -> float:
-            return bar_reached(r.all_synthetic, shift(fake_shifts, r.whole), WEAKEST_FAKE)
-
-        def passage_bar(r: Readings) -> float:
-            return bar_reached(r.some_synthetic, shift(fake_shifts, r.suspect), WEAKEST_FAKE)
+        def passage_bars(row: Sequence[Readings]) -> np.ndarray:
+            by = [shift(passage_shifts, r.suspect) for r in row]
+            return bars_reached([r.some_synthetic for r in row], by, WEAKEST_FAKE)
 
         def for_fake(passage_above: float) -> float:
             """Clips that a passage already condemns use up some of the count."""
-            bars = [limits.margin]
-            for channel, row in self._real.items():
-                own = [math.inf if passage_bar(r) >= passage_above else whole_bar(r) for r in row]
-                bars.append(_above(own, limits.real_called_fake.of(channel)))
-            for channel, (readings, weights) in expected.items():
-                share = limits.expected_alarms.of(channel)
-                bars.append(_above(list(map(whole_bar, readings)), share, weights))
-            return max(bars)
+            bars = [row.least_above(row.fake_bars(fake_shifts)) for row in expected]
+            for row, readings in zip(counted, self._real.values(), strict=True):
+                is_spared = passage_bars(readings) < passage_above
+                bars.append(row.least_above(np.where(is_spared, row.fake_bars(fake_shifts), inf)))
+            return max([limits.margin, *bars])
 
         if self._has_joins:
             in_clips = (
-                _above(list(map(passage_bar, row)), limits.real_called_fake.of(c) * PASSAGES_QUOTA)
-                for c, row in self._real.items()
+                above(passage_bars(row), limits.real_called_fake.of(channel) * PASSAGES_QUOTA)
+                for channel, row in self._real.items()
             )
-            in_joins = _above(list(map(passage_bar, joins)), limits.joins_called_fake)
+            in_joins = above(passage_bars(joins), limits.joins_called_fake)
             called = max(limits.margin, in_joins, *in_clips)
-            doubted = min(_above([r.some_synthetic for r in joins], limits.joins_doubted), called)
+            doubted = min(above([r.some_synthetic for r in joins], limits.joins_doubted), called)
             fake_above = for_fake(called)
         else:
-            fake_above = for_fake(math.inf)
+            fake_above = for_fake(inf)
             doubted, called = fake_above - CAUTION, fake_above + CAUTION
         bars = real_below, fake_above, max(doubted, real_below), called
-        thresholds = Thresholds(*bars, CAUTION, CAUTION, real_shifts, fake_shifts)
+        thresholds = Thresholds(*bars, CAUTION, CAUTION, real_shifts, fake_shifts, passage_shifts)
         if self._has_joins:
             thresholds = replace(thresholds, passage_real_below=WEAKEST_REAL)
         return self._with_running_margins(thresholds, limits) if self._running else thresholds
@@ -147,57 +128,27 @@ class TrialScores:
         peaks = np.array(
             [np.max([r.excesses(thresholds) for r in run], 0) for run in self._running]
         )
-        share = limits.expected_alarms.degraded / 2  # for each reading
-        whole, passage = (max(_above(own, share), 0) for own in peaks.T.tolist())
+        whole, passage = (max(above(own, limits.ever_running_fake), 0) for own in peaks.T)
         return replace(thresholds, running_margin=whole, running_passage_margin=passage)
 
     def _for_real(self, limits: Limits) -> tuple[float, dict[str, float]]:
-        rows = {channel: _Row.counted(row) for channel, row in self._fake.items()}
-        shifts = _fit_shifts(rows, -1, limits.fake_called_real)
-
-        def bar(r: Readings) -> float:
-            return bar_reached(-r.all_synthetic, -shift(shifts, r.whole), -WEAKEST_REAL)
-
+        rows = _counted(self._fake, limits.fake_called_real)
+        shifts = quantile_shifts(rows, -1)
         lowest = (
-            -_above(list(map(bar, row)), limits.fake_called_real.of(channel))
-            for channel, row in self._fake.items()
+            -row.least_above(bars_reached(-row.scores, -row.shifted_by(shifts), -WEAKEST_REAL))
+            for row in rows
         )
         return min([-limits.margin, *lowest]), shifts
 
-    def _expected_real(self) -> dict[str, _Row]:
+    def _expected_real(self, allowed: Shares) -> list[Row]:
         # With few trials the likelihood ratios are shrunk, and would imply too many alarms.
-        has_tail = sum(map(len, self._real.values())) >= LEAST_FOR_TAILS
-        return {
-            channel: _Row.as_if_real(row, self._fake.get(channel, ()))
-            if has_tail
-            else _Row.counted(row)
+        if sum(map(len, self._real.values())) < LEAST_FOR_TAILS:
+            return _counted(self._real, allowed)
+        return [
+            Row.as_if_real(row, self._fake.get(channel, ()), allowed.of(channel))
             for channel, row in self._real.items()
-        }
+        ]
 
 
-def _fit_shifts(rows: Mapping[str, _Row], side: int, allowed: Shares) -> dict[str, float]:
-    """Quantile regression of one label's scores on the conditions. `side` is where it errs."""
-    if sum(row.weights.sum() for row in rows.values()) < LEAST_FOR_TAILS:
-        return {}
-    every = [(r, allowed.of(channel)) for channel, row in rows.items() for r in row.readings]
-    inputs = np.array([[1, *shift_terms(readings.whole)] for readings, _ in every])
-    scores, shares = np.array([(side * r.all_synthetic, share) for r, share in every]).T
-    counts = np.concatenate([row.weights for row in rows.values()])
-
-    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        under = (inputs @ weights - scores) / ROUNDING
-        loss = ROUNDING * counts @ (shares * under + np.logaddexp(0, -under))
-        return loss, (counts * (shares - special.expit(-under))) @ inputs
-
-    # Poor sound may lower the bar for `fake`, and may move that for `real` either way.
-    bounds = [(None, None)] + [(None, 0 if side > 0 else None)] * len(SHIFT_TERMS)
-    best = optimize.minimize(cost, np.zeros(len(bounds)), jac=True, bounds=bounds).x
-    return dict(zip(SHIFT_TERMS, (side * best[1:]).round(4).tolist(), strict=True))
-
-
-def _above(scores: Sequence[float], share: float, weights: np.ndarray | None = None) -> float:
-    """The least threshold that at most `share` of the scores reach."""
-    order = np.argsort(scores)[::-1]
-    reached = np.cumsum(np.ones(len(order)) if weights is None else weights[order])
-    passed = np.searchsorted(reached, share * reached[-1], side="right")
-    return round(float(np.clip(scores[order[passed]], -100, 100)) + 1e-3, 4)
+def _counted(by_channel: Mapping[str, Sequence[Readings]], allowed: Shares) -> list[Row]:
+    return [Row.counted(row, allowed.of(channel)) for channel, row in by_channel.items()]

@@ -84,7 +84,8 @@ def _with_threshold(base: Bundle, fake_above: float) -> dict:
         # Short clips say nothing of passages in long ones, so that bar is never lowered.
         passage_above = max(old.passage_fake_above, fake_above)
         new = replace(old, fake_above=fake_above, passage_fake_above=passage_above)
-        return asdict(new) | {"fake_shifts": {}}  # the rate is vouched for by the score alone
+        # The rate is vouched for by the score alone.
+        return asdict(replace(new, fake_shifts={}, passage_shifts={}))
 
     standard, triage = (read_settings(base.config, each)[1] for each in (False, True))
     return {
