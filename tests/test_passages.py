@@ -42,7 +42,8 @@ def test_a_cloned_turn_is_found_and_placed(call, triage, findings):
     result = Detector(triage=triage).check_samples(samples, 16_000)
     assert (result.verdict, result.reasons[0]) in findings
     assert overlap(result.passages, [turn]) > 0.6
-    assert result.synthetic_s == pytest.approx(sum(p.end_s - p.start_s for p in result.passages))
+    listed_s = sum(p.end_s - p.start_s for p in result.passages)
+    assert result.synthetic_s == pytest.approx(listed_s if result.verdict == "fake" else 0)
 
 
 def test_a_chosen_part_is_judged_alone_and_keeps_the_files_times(detector, call):

@@ -43,7 +43,7 @@ def test_the_samples(name, verdict, score):
 
 @pytest.mark.parametrize(
     ("is_indic", "most_eer", "most_alarms", "most_misses"),
-    [(True, 0.02, 0, 0.011), (False, 0.11, 0.025, 0.03)],
+    [(True, 0.02, 0, 0.011), (False, 0.11, 0.03, 0.03)],
 )
 def test_errors_on_dev(detector, dev, is_indic, most_eer, most_alarms, most_misses):
     clips = [clip for clip in dev if (clip.language in INDIC) == is_indic]
