@@ -48,16 +48,22 @@ class Limits:
 # The stated limits are 1% and 2%, and 3% and 5%. New sources do worse, so these aim inside them.
 LIMITS = {
     "standard": Limits(
-        Shares(0.01, 0.02),
-        Shares(0.006, 0.013),
-        Shares(0.0175, 0.035),
-        0.01,
-        0.08,
-        0.008,
+        real_called_fake=Shares(0.01, 0.02),
+        expected_alarms=Shares(0.006, 0.013),
+        fake_called_real=Shares(0.0175, 0.035),
+        joins_called_fake=0.01,
+        joins_doubted=0.08,
+        ever_running_fake=0.008,
         margin=0.7,
     ),
     "triage": Limits(
-        Shares(0.1, 0.1), Shares(0.1, 0.1), Shares(0.015, 0.015), 0.05, 0.2, 0.05, margin=0
+        real_called_fake=Shares(0.1, 0.1),
+        expected_alarms=Shares(0.1, 0.1),
+        fake_called_real=Shares(0.015, 0.015),
+        joins_called_fake=0.05,
+        joins_doubted=0.2,
+        ever_running_fake=0.05,
+        margin=0,
     ),
 }
 
