@@ -66,8 +66,8 @@ def one(manifest: Path, kind: str, number: int) -> float | bool | None:
     channel = CHANNELS[number % len(CHANNELS)]
 
     def heard(scenario: Scenario) -> tuple[Samples, list[Span]]:
-        samples, spans = compose(scenario, cast, rng)
-        return np.concatenate(list(through(channel, [samples[:, None]]))), spans
+        samples, splice = compose(scenario, cast, rng)
+        return np.concatenate(list(through(channel, [samples[:, None]]))), splice.spans
 
     if kind == "hour":
         samples, _ = heard(partial(speech, length_s=3600))
@@ -79,16 +79,16 @@ def one(manifest: Path, kind: str, number: int) -> float | bool | None:
             detector, compose(partial(two_people, length_s=600), cast, rng)[0], channel
         )
     machine = cast.machines[rng.integers(len(cast.machines))]
-    return first_fake_s(detector, machine.speaking(rng)(SYNTHETIC_CALL_S), channel)
+    return first_fake_s(detector, machine.speaking(rng)(SYNTHETIC_CALL_S).samples, channel)
 
 
 def joined_table(manifest: Path, count: int) -> str:
     bundle = load_detector().bundle
     with tempfile.TemporaryDirectory() as folder:
-        spans = write_splices(read_manifest(manifest), count, "", Path(folder))
-        wanted = dict.fromkeys(spans, (CLEAN,))
+        splices = write_splices(read_manifest(manifest), count, "", Path(folder))
+        wanted = dict.fromkeys(splices, (CLEAN,))
         trials = run_trials(bundle.folder / GRAPH, wanted, Acoustics(), None, Run())
-    return passage_table(splice_rates([(t, judge(t, bundle.config)) for t in trials], spans))
+    return passage_table(splice_rates([(t, judge(t, bundle.config)) for t in trials], splices))
 
 
 def main(manifest: Path, recordings: int = 200, calls: int = 200, hours: int = 30) -> None:

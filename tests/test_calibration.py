@@ -12,7 +12,8 @@ from parakh.lab import measure
 from parakh.lab.bars import Row, most_decisive
 from parakh.lab.calibrate import calibrate
 from parakh.lab.clips import Clip
-from parakh.lab.splices import SCENARIOS, Cast, Voice, compose, overlap
+from parakh.lab.doubts import doubted_clips
+from parakh.lab.splices import SCENARIOS, Cast, Splice, Voice, compose, overlap
 from parakh.lab.trials import Trial
 
 
@@ -78,7 +79,9 @@ def test_joins_of_real_voices_set_the_bar_for_passages(trials):
             yield Trial(Clip(str(number), label, source="s", origin=label), "clean", windows)
 
     settings, unseen = calibrate(trials, list(joined(800, 0))), list(joined(800, 1))
-    spans = {trial.clip: [Span(6, 10)] * trial.clip.is_fake for trial in unseen}
+    spans = {
+        trial.clip: Splice([Span(6, 10)] * trial.clip.is_fake, frozenset()) for trial in unseen
+    }
     rates = measure.splice_rates([(t, measure.judge(t, settings)) for t in unseen], spans)
     assert rates["real"]["clean"]["fake"]["value"] <= 0.02
     assert rates["fake"]["clean"]["placed"]["value"] > 0.7
@@ -86,12 +89,53 @@ def test_joins_of_real_voices_set_the_bar_for_passages(trials):
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_spliced_recording_is_synthetic_just_where_it_says(scenario):
-    person, machine = (Voice("a", [np.full(50_000, sign, np.float32)]) for sign in (1, -1))
+    person, machine = (
+        Voice("a", {Clip(label, label): np.full(50_000, sign, np.float32)})
+        for label, sign in (("real", 1), ("fake", -1))
+    )
     cast = Cast([person, person], [machine], [person])
-    samples, spans = compose(SCENARIOS[scenario], cast, np.random.default_rng(0))
+    samples, (spans, _) = compose(SCENARIOS[scenario], cast, np.random.default_rng(0))
     edges = np.flatnonzero(np.diff(np.r_[0, samples < 0, 0])) / 16_000
     assert edges.tolist() == [time_s for span in spans for time_s in (span.start_s, span.end_s)]
     assert bool(spans) == ("real" not in scenario)
+
+
+def test_a_part_knows_the_clips_that_are_heard_in_it():
+    clips = [Clip(str(number), "real") for number in range(5)]
+    tones = {clip: np.sin(np.arange(32_000) * (n + 1) * np.pi / 8) for n, clip in enumerate(clips)}
+    say = Voice("a", tones).speaking(np.random.default_rng(0))
+    for part in (say(3) for _ in range(5)):  # and round again
+        powers = np.abs(np.fft.rfft(part.samples.reshape(-1, 16))).max(0)[1:6]
+        assert part.clips == {
+            clip for clip, power in zip(clips, powers, strict=True) if power > 0.01
+        }
+
+
+def test_a_wrong_label_does_not_put_the_bar_over_every_passage(trials):
+    wrong = Trial(Clip("wrong", "real", source="s"), "clean", windows_of((5, 2)))
+
+    def verdict_on_a_passage(parts):
+        rng, joins = np.random.default_rng(0), []
+        for number in range(800):
+            label, is_spoilt = "fake" if number % 2 else "real", number % 20 == 0
+            guest = rng.normal(3.5 * (label == "fake" or is_spoilt))
+            clip, windows = Clip(str(number), label), windows_of((-2, 6), (guest, 4), (-2, 6))
+            joins.append(Trial(clip, "clean", windows, frozenset(parts * is_spoilt)))
+        settings = calibrate([*trials, wrong], joins)
+        passage = Trial(clip, "clean", windows_of((-2, 6), (3.5, 4), (-2, 6)))
+        return measure.outcome(measure.judge(passage, settings))[1]
+
+    assert verdict_on_a_passage([wrong.clip]) == "fake"
+    assert verdict_on_a_passage([]) == "inconclusive"
+
+
+def test_a_weak_model_may_doubt_only_one_real_clip_in_a_hundred(trials):
+    calibration, _ = read_settings(calibrate(trials), triage=False)
+    real = [t for t in trials if t.channel == "clean" and not t.clip.is_fake]
+    real.sort(key=lambda trial: -trial.windows[0].logits[0])
+    assert doubted_clips(trials, calibration) == [t.clip for t in real[: len(real) // 100]]
+    modest = [t for t in trials if t.clip.is_fake or t.windows[0].logits[0] < 0.5]
+    assert doubted_clips(modest, calibration) == []
 
 
 def test_overlap_is_intersection_over_union():

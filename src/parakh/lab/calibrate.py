@@ -13,6 +13,7 @@ from parakh.detection.calibration import PASSAGE_TERMS, TERMS, Calibration, term
 from parakh.detection.scorers import NOTHING
 from parakh.detection.sequence import Segmentation
 from parakh.detection.verdicts import Readings
+from parakh.lab.doubts import doubted_clips
 from parakh.lab.limits import LIMITS, TrialScores
 from parakh.lab.trials import Trial
 from parakh.migrations import CAUTIOUS_PASSAGES
@@ -32,13 +33,17 @@ def calibrate(clips: Sequence[Trial], splices: Sequence[Trial] | None = ()) -> d
     whole, joined = (
         [_segmentations(t, calibration) for t in each] for each in (clips, splices or ())
     )
-    if fitted := _fit_passages(splices or (), [each[-1] for each in joined], calibration):
+    # One wrong label spoils dozens of joined recordings, which would put the bar over any passage.
+    doubted = frozenset(doubted_clips(clips, calibration))
+    spliced = list(zip(splices or (), joined, strict=True))
+    trusted = [(trial, each[-1]) for trial, each in spliced if doubted.isdisjoint(trial.parts)]
+    if fitted := _fit_passages(trusted, calibration):
         calibration = replace(calibration, passages=fitted)
     scores = TrialScores(calibration, has_joins=bool(fitted))
     for trial, segmentations in zip(clips, whole, strict=True):
         scores.add_clip(trial, segmentations)
-    for trial, segmentations in zip(splices or (), joined, strict=True):
-        scores.add_splice(trial, segmentations)
+    for trial, segmentations in spliced:
+        scores.add_splice(trial, segmentations, is_trusted=doubted.isdisjoint(trial.parts))
     thresholds = {name: asdict(scores.thresholds(limits)) for name, limits in LIMITS.items()}
     return {"calibration": asdict(calibration), "thresholds": thresholds}
 
@@ -69,12 +74,12 @@ def _fit_lines(trials: Sequence[Trial]) -> Calibration:
 
 
 def _fit_passages(
-    trials: Sequence[Trial], segmentations: Sequence[Segmentation], calibration: Calibration
+    spliced: Sequence[tuple[Trial, Segmentation]], calibration: Calibration
 ) -> dict[str, float] | None:
     """Each label's weight counts the recordings without a suspect part, so odds stay ratios."""
-    totals = Counter(trial.clip.is_fake for trial in trials)
+    totals = Counter(trial.clip.is_fake for trial, _ in spliced)
     rows, labels = [], []
-    for trial, segmentation in zip(trials, segmentations, strict=True):
+    for trial, segmentation in spliced:
         if (readings := Readings.of(segmentation, calibration)).some_synthetic > -math.inf:
             rows.append(calibration.passage_terms(readings.suspect, readings.rest))
             labels.append(trial.clip.is_fake)

@@ -22,7 +22,15 @@ RATES = {
     "fakes_caught": "Fakes caught",
     "decided": "Decided",
 }
-FIGURE_KEYS = (*TABLES, "passage_rates", "missed_generators", "maker_rates", "error_rates_method")
+FIGURE_KEYS = (
+    *TABLES,
+    "passage_rates",
+    "doubted_clips",
+    "trusted_passage_rates",
+    "missed_generators",
+    "maker_rates",
+    "error_rates_method",
+)
 MAKER_RATES = {"right": "Names that are right", "named": "Those makers' clips named"}
 MAKER_ROWS = {
     "cross_validated": "Training's fakes, with sources left out of the head",
@@ -51,6 +59,15 @@ def figures(config: Mapping[str, Any]) -> str:
             "These recordings are joined from the same clips. Passages are placed if they cover "
             "the synthetic part with an intersection over union of 0.5 or more.",
             passage_table(scenarios),
+        ]
+    if scenarios and (doubted := config.get("doubted_clips")):
+        parts += [
+            "### Doubted labels",
+            f"These clips are labelled real, and score above most fakes: {', '.join(doubted)}. "
+            "Every figure above counts them as real. The threshold for passages is set without the "
+            "recordings that hold one, and these are the real recordings that remain. Their rates "
+            "flatter, since the model itself chose what to leave out.",
+            passage_table(config["trusted_passage_rates"]),
         ]
     if makers := config.get("makers"):
         rates = makers | config.get("maker_rates", {})

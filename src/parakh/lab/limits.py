@@ -24,6 +24,7 @@ from parakh.lab.trials import Trial
 from parakh.migrations import CAUTION
 
 PASSAGES_QUOTA = 1 / 3  # of the false alarms that clips are allowed
+PASSAGES_SHIFT = 0.5  # of the shifts for whole clips: a few seconds tell their conditions badly
 
 
 class Shares(NamedTuple):
@@ -39,9 +40,9 @@ class Limits:
     real_called_fake: Shares  # as counted on the trials
     expected_alarms: Shares  # as the likelihood ratios imply
     fake_called_real: Shares
-    joins_called_fake: float  # of all the recordings that are joined from real speech alone
-    joins_doubted: float
-    ever_running_fake: float  # of those too, by either reading alone, while they go on
+    joins_called_fake: float  # of the recordings that are joined from trusted real clips alone
+    joins_suspect: float
+    ever_running_fake: float  # of all real joins, by either reading alone, while they go on
     margin: float  # the weakest score that may decide
 
 
@@ -52,7 +53,7 @@ LIMITS = {
         expected_alarms=Shares(0.006, 0.013),
         fake_called_real=Shares(0.0175, 0.035),
         joins_called_fake=0.01,
-        joins_doubted=0.08,
+        joins_suspect=0.08,
         ever_running_fake=0.008,
         margin=0.7,
     ),
@@ -61,7 +62,7 @@ LIMITS = {
         expected_alarms=Shares(0.1, 0.1),
         fake_called_real=Shares(0.015, 0.015),
         joins_called_fake=0.05,
-        joins_doubted=0.2,
+        joins_suspect=0.2,
         ever_running_fake=0.05,
         margin=0,
     ),
@@ -76,14 +77,19 @@ class TrialScores:
         self._real: dict[str, list[Readings]] = defaultdict(list)
         self._fake: dict[str, list[Readings]] = defaultdict(list)
         self._running: list[list[Readings]] = []  # of real recordings, after each window
+        self._joins: list[Readings] = []  # of the trusted ones, at their ends
 
     def add_clip(self, trial: Trial, segmentations: Sequence[Segmentation]) -> None:
         for readings in self._decidable(segmentations[-1:]):
             (self._fake if trial.clip.is_fake else self._real)[trial.channel].append(readings)
 
-    def add_splice(self, trial: Trial, segmentations: Sequence[Segmentation]) -> None:
+    def add_splice(
+        self, trial: Trial, segmentations: Sequence[Segmentation], *, is_trusted: bool
+    ) -> None:
         if not trial.clip.is_fake and (running := self._decidable(segmentations)):
             self._running.append(running)
+            if is_trusted:
+                self._joins.append(running[-1])
 
     def _decidable(self, segmentations: Sequence[Segmentation]) -> list[Readings]:
         every = (Readings.of(segmentation, self._calibration) for segmentation in segmentations)
@@ -93,11 +99,10 @@ class TrialScores:
         real_below, real_shifts = self._for_real(limits)
         counted = _counted(self._real, limits.real_called_fake)
         expected = self._expected_real(limits.expected_alarms)
-        # Passages keep the regression's shifts: steeper ones would raise their bar in clear sound.
-        passage_shifts = quantile_shifts(expected, 1)
+        shifts = quantile_shifts(expected, 1)
+        passage_shifts = {name: round(PASSAGES_SHIFT * by, 4) for name, by in shifts.items()}
         fakes = [Row.counted(row) for row in self._fake.values()]
-        fake_shifts = most_decisive(passage_shifts, [*counted, *expected], fakes)
-        joins = [run[-1] for run in self._running]
+        fake_shifts = most_decisive(shifts, [*counted, *expected], fakes)
 
         def passage_bars(row: Sequence[Readings]) -> np.ndarray:
             by = [shift(passage_shifts, r.suspect) for r in row]
@@ -116,14 +121,16 @@ class TrialScores:
                 above(passage_bars(row), limits.real_called_fake.of(channel) * PASSAGES_QUOTA)
                 for channel, row in self._real.items()
             )
-            in_joins = above(passage_bars(joins), limits.joins_called_fake)
+            in_joins = above(passage_bars(self._joins), limits.joins_called_fake)
             called = max(limits.margin, in_joins, *in_clips)
-            doubted = min(above([r.some_synthetic for r in joins], limits.joins_doubted), called)
+            suspect = min(
+                above([r.some_synthetic for r in self._joins], limits.joins_suspect), called
+            )
             fake_above = for_fake(called)
         else:
             fake_above = for_fake(inf)
-            doubted, called = fake_above - CAUTION, fake_above + CAUTION
-        bars = real_below, fake_above, max(doubted, real_below), called
+            suspect, called = fake_above - CAUTION, fake_above + CAUTION
+        bars = real_below, fake_above, max(suspect, real_below), called
         thresholds = Thresholds(*bars, CAUTION, CAUTION, real_shifts, fake_shifts, passage_shifts)
         if self._has_joins:
             thresholds = replace(thresholds, passage_real_below=WEAKEST_REAL)

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 
-from parakh.audio.spans import Span
 from parakh.detection.calibration import read_settings
 from parakh.detection.result import Verdict
 from parakh.detection.verdicts import Findings, Timeline, worst
@@ -16,7 +15,7 @@ from parakh.lab.evaluation import labels_and_groups
 from parakh.lab.folds import group_folds
 from parakh.lab.intervals import share
 from parakh.lab.scoring import Scores
-from parakh.lab.splices import overlap
+from parakh.lab.splices import Splice, overlap
 from parakh.lab.trials import Trial
 
 FOLDS = 5
@@ -78,7 +77,7 @@ def clip_figures(standard: Judged, triage: Judged) -> dict:
     }
 
 
-def splice_rates(judged: Judged, spans: Mapping[Clip, Sequence[Span]]) -> dict:
+def splice_rates(judged: Judged, splices: Mapping[Clip, Splice]) -> dict:
     """By scenario, then by channel."""
     rates: dict[str, dict] = defaultdict(dict)
     for channel, row in _rows(judged):
@@ -87,7 +86,7 @@ def splice_rates(judged: Judged, spans: Mapping[Clip, Sequence[Span]]) -> dict:
             for trial, findings in row:
                 if trial.clip.origin == scenario:
                     verdict = outcome(findings)[1]
-                    fit = overlap(findings.passages, spans[trial.clip])
+                    fit = overlap(findings.passages, splices[trial.clip].spans)
                     flags["fake"].append(verdict == Verdict.FAKE)
                     flags["placed"].append(verdict == Verdict.FAKE and fit >= PLACED_FROM)
                     flags["real"].append(verdict == Verdict.REAL)

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from parakh.audio import SAMPLE_RATE_HZ, Samples, rms
+from parakh.audio.activity import FRAME
 from parakh.audio.encode import encode
 from parakh.audio.passages import speech_of
 from parakh.audio.spans import Span
@@ -22,7 +24,15 @@ TURN_S, PAUSE_S = (2, 6), (0.1, 0.6)
 CALL_S, MINUTE_S = 30, 60
 LEAST_VOICE_S, LEAST_HOST_S = 4, 30  # a voice with less would be mostly repetition
 
-Part = tuple[Samples, bool]  # and whether it is synthetic
+
+class Part(NamedTuple):
+    samples: Samples
+    clips: frozenset[Clip] = frozenset()  # that are heard in it
+
+
+class Splice(NamedTuple):
+    spans: list[Span]  # that are synthetic
+    clips: frozenset[Clip]
 
 
 @dataclass(frozen=True)
@@ -30,23 +40,27 @@ class Voice:
     """One speaker or generator of one source, or all the real speech of a source."""
 
     group: str
-    speech: list[Samples]
+    speech: dict[Clip, Samples]
 
     @property
     def length_s(self) -> float:
-        return sum(map(len, self.speech)) / SAMPLE_RATE_HZ
+        return sum(map(len, self.speech.values())) / SAMPLE_RATE_HZ
 
-    def speaking(self, rng: Generator) -> Callable[[float], Samples]:
+    def speaking(self, rng: Generator) -> Callable[[float], Part]:
         """Gives so many seconds at each call, going on from where it stopped."""
         level = LEVEL * 10 ** (rng.uniform(-LEVEL_SPREAD_DB, LEVEL_SPREAD_DB) / 20)
-        clips = [self.speech[index] for index in rng.permutation(len(self.speech))]
-        samples = np.concatenate([clip * np.float32(level / rms(clip)) for clip in clips])
-        said = 0
+        clips = list(self.speech)
+        clips = [clips[index] for index in rng.permutation(len(clips))]
+        pieces = [self.speech[clip] for clip in clips]
+        samples = np.concatenate([piece * np.float32(level / rms(piece)) for piece in pieces])
+        ends, said = np.cumsum([len(piece) for piece in pieces]), 0
 
-        def say(seconds: float) -> Samples:
+        def say(seconds: float) -> Part:
             nonlocal said
             start, said = said, said + round(seconds * SAMPLE_RATE_HZ)
-            return samples.take(np.arange(start, said), mode="wrap")
+            places = np.arange(start, said) % len(samples)
+            heard = np.unique(np.searchsorted(ends, places[::FRAME], side="right"))
+            return Part(samples[places], frozenset(clips[index] for index in heard))
 
         return say
 
@@ -59,16 +73,15 @@ class Cast:
 
     @classmethod
     def of(cls, clips: Sequence[Clip]) -> Cast:
-        found: list[dict[tuple[str, ...], list[Samples]]] = [defaultdict(list) for _ in range(3)]
+        found: list[dict[tuple, dict[Clip, Samples]]] = [defaultdict(dict) for _ in range(3)]
         people, machines, hosts = found
         for clip in clips:
             if not len(speech := speech_of(clip.path)):
                 continue
-            (machines if clip.is_fake else people)[clip.group, clip.generator, clip.speaker].append(
-                speech
-            )
+            voice = clip.group, clip.generator, clip.speaker
+            (machines if clip.is_fake else people)[voice][clip] = speech
             if not clip.is_fake:
-                hosts[(clip.group,)].append(speech)
+                hosts[(clip.group,)][clip] = speech
 
         def voices(own: dict, least_s: float) -> list[Voice]:
             every = (Voice(key[0], speech) for key, speech in own.items())
@@ -82,7 +95,7 @@ class Cast:
         return len(self.people) > 1 and bool(self.machines and self.hosts)
 
 
-def _pick(voices: Sequence[Voice], count: int, rng: Generator) -> list[Callable[[float], Samples]]:
+def _pick(voices: Sequence[Voice], count: int, rng: Generator) -> list[Callable[[float], Part]]:
     """A source with many voices counts for less than their number."""
     groups = [voice.group for voice in voices]
     weights = np.array([groups.count(group) ** -0.5 for group in groups])
@@ -91,7 +104,7 @@ def _pick(voices: Sequence[Voice], count: int, rng: Generator) -> list[Callable[
 
 
 def _pause(rng: Generator) -> Part:
-    return np.zeros(round(rng.uniform(*PAUSE_S) * SAMPLE_RATE_HZ), np.float32), False
+    return Part(np.zeros(round(rng.uniform(*PAUSE_S) * SAMPLE_RATE_HZ), np.float32))
 
 
 def cloned_caller(cast: Cast, rng: Generator) -> Iterator[Part]:
@@ -100,7 +113,7 @@ def cloned_caller(cast: Cast, rng: Generator) -> Iterator[Part]:
     while spoken_s < CALL_S:
         own_s = rng.uniform(*TURN_S)
         cloned_s = max(own_s * rng.uniform(0.5, 1), TURN_S[0])  # a third to a half of the two
-        yield from [(person(own_s), False), _pause(rng), (machine(cloned_s), True), _pause(rng)]
+        yield from [person(own_s), _pause(rng), machine(cloned_s), _pause(rng)]
         spoken_s += own_s + cloned_s
 
 
@@ -109,11 +122,11 @@ def two_people(cast: Cast, rng: Generator, length_s: float = CALL_S) -> Iterator
     while spoken_s < length_s:
         for person in people:
             spoken_s += (turn_s := rng.uniform(*TURN_S))
-            yield from [(person(turn_s), False), _pause(rng)]
+            yield from [person(turn_s), _pause(rng)]
 
 
 def compilation(cast: Cast, rng: Generator) -> Iterator[Part]:
-    return ((person(rng.uniform(4, 8)), False) for person in _pick(cast.people, 10, rng))
+    return (person(rng.uniform(4, 8)) for person in _pick(cast.people, 10, rng))
 
 
 def speech(
@@ -121,10 +134,10 @@ def speech(
 ) -> Iterator[Part]:
     [host], [machine] = _pick(cast.hosts, 1, rng), _pick(cast.machines, 1, rng)
     before_s = rng.uniform(0, length_s - passage_s)
-    yield host(before_s), False
+    yield host(before_s)
     if passage_s:
-        yield machine(passage_s), True
-    yield host(length_s - passage_s - before_s), False
+        yield machine(passage_s)
+    yield host(length_s - passage_s - before_s)
 
 
 Scenario = Callable[[Cast, Generator], Iterator[Part]]
@@ -138,25 +151,31 @@ SCENARIOS: dict[str, Scenario] = {
 }
 
 
-def compose(scenario: Scenario, cast: Cast, rng: Generator) -> tuple[Samples, list[Span]]:
+def compose(scenario: Scenario, cast: Cast, rng: Generator) -> tuple[Samples, Splice]:
     parts = list(scenario(cast, rng))
     times_s = (np.cumsum([0, *(len(samples) for samples, _ in parts)]) / SAMPLE_RATE_HZ).tolist()
-    spans = [Span(times_s[n], times_s[n + 1]) for n, (_, is_fake) in enumerate(parts) if is_fake]
-    return np.concatenate([samples for samples, _ in parts]), spans
+    spans = [
+        Span(times_s[n], times_s[n + 1])
+        for n, part in enumerate(parts)
+        if any(clip.is_fake for clip in part.clips)
+    ]
+    heard = frozenset(clip for part in parts for clip in part.clips)
+    return np.concatenate([part.samples for part in parts]), Splice(spans, heard)
 
 
 def write_splices(
     clips: Sequence[Clip], count: int, group: str, folder: Path
-) -> dict[Clip, list[Span]]:
+) -> dict[Clip, Splice]:
     """`count` recordings of each scenario, which stands as their `origin`. Always the same ones."""
     cast, made = Cast.of(clips), {}
     for kind, (name, scenario) in enumerate(SCENARIOS.items() if cast.is_complete else ()):
         for number in range(count):
             rng = np.random.default_rng([kind, number, *group.encode()])
-            samples, spans = compose(scenario, cast, rng)
+            samples, splice = compose(scenario, cast, rng)
             if not (path := folder / f"{group}-{kind}-{number}.flac").exists():
                 write_bytes(path, encode(samples))
-            made[Clip(str(path), "fake" if spans else "real", source=group, origin=name)] = spans
+            label = "fake" if splice.spans else "real"
+            made[Clip(str(path), label, source=group, origin=name)] = splice
     return made
 
 

@@ -27,6 +27,7 @@ class Trial:
     clip: Clip
     channel: str
     windows: list[ScoredWindow]  # none if no speech was found
+    parts: frozenset[Clip] = frozenset()  # of a recording that is joined from clips
 
 
 def run_trials(

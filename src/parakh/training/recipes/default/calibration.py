@@ -1,18 +1,21 @@
 """Calibrating a finished graph on clips that it never trained on, and measuring it there."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from parakh.audio.degrade import Acoustics, Channel
-from parakh.audio.spans import Span
 from parakh.bundles import Bundle
+from parakh.detection.calibration import read_settings
 from parakh.errors import ParakhError
 from parakh.files import write_bytes
 from parakh.lab import measure
 from parakh.lab.calibrate import calibrate
 from parakh.lab.channels import CLEAN, FIELD_CHANNELS
 from parakh.lab.clips import Clip
+from parakh.lab.doubts import doubted_clips
 from parakh.lab.manifest import require_both_labels
-from parakh.lab.splices import write_splices
+from parakh.lab.splices import Splice, write_splices
 from parakh.lab.trials import Trial, run_trials
 from parakh.training.data.store import digest
 from parakh.training.recipes.job import Job
@@ -24,11 +27,11 @@ MOST_SPLICES, CLIPS_A_SPLICE = 40, 6  # of each scenario in each fold
 def calibrated(graph: bytes, unseen: Sequence[Clip], makers: Sequence[str], job: Job) -> dict:
     """The settings and figures of a config. The figures are of the job's calibration clips."""
     clips, reported = [*job.calibration, *unseen], set(job.calibration or unseen)
-    folds, spans = measure.folds_of(clips), dict[Clip, list[Span]]()
+    folds, splices = measure.folds_of(clips), dict[Clip, Splice]()
     for fold in sorted(set(folds.values())):
         own = [clip for clip in clips if clip in reported and folds[clip.group] == fold]
         count, group = min(len(own) // CLIPS_A_SPLICE, MOST_SPLICES), f"fold-{fold}"
-        spans |= write_splices(own, count, group, job.work / f"splices-{digest(own)}")
+        splices |= write_splices(own, count, group, job.work / f"splices-{digest(own)}")
         folds[group] = fold
     acoustics = job.calibration_acoustics or job.acoustics
     channels = [name for name in FIELD_CHANNELS if _has_recordings(name, acoustics)]
@@ -37,9 +40,10 @@ def calibrated(graph: bytes, unseen: Sequence[Clip], makers: Sequence[str], job:
         run_trials(path, wanted, acoustics, job.work / f"{name}.jsonl", job.run)
         for name, wanted in (
             ("clips", dict.fromkeys(clips, channels)),
-            ("splices", dict.fromkeys(spans, SPLICE_CHANNELS)),
+            ("splices", dict.fromkeys(splices, SPLICE_CHANNELS)),
         )
     )
+    spliced = [replace(trial, parts=splices[trial.clip].clips) for trial in spliced]
     require_both_labels(trial.clip for trial in whole if trial.windows)
     config = calibrate(whole, spliced)
     if not (left_out := measure.left_out_settings(whole, spliced, folds)):
@@ -49,12 +53,18 @@ def calibrated(graph: bytes, unseen: Sequence[Clip], makers: Sequence[str], job:
         return [(t, measure.judge(t, left_out[folds[t.clip.group]], triage)) for t in trials]
 
     shown = [trial for trial in whole if trial.clip in reported]
-    standard = judged(shown)
+    standard, joins = judged(shown), judged(spliced)
+    doubted = doubted_clips(whole, read_settings(config, triage=False)[0])
+    trusted = [
+        (t, found) for t, found in joins if not t.clip.is_fake and t.parts.isdisjoint(doubted)
+    ]
     return (
         config
         | measure.clip_figures(standard, judged(shown, triage=True))
         | {
-            "passage_rates": measure.splice_rates(judged(spliced), spans),
+            "passage_rates": measure.splice_rates(joins, splices),
+            "doubted_clips": [Path(clip.path).name for clip in doubted],
+            "trusted_passage_rates": measure.splice_rates(trusted, splices),
             "missed_generators": measure.missed_generators(standard),
             "maker_rates": measure.maker_rates(standard, makers),
             "error_rates_method": (
