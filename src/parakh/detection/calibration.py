@@ -15,6 +15,7 @@ LONGEST_COUNTED_S = 10  # errors follow the voice and the room, so more speech a
 STRONGEST_SCORE = 7.0  # a thousand to one: the data can vouch for no more
 WEAKEST_FAKE, WEAKEST_REAL = 1.5, -1.2  # conditions move no threshold nearer to even odds
 BRIEF_SPEECH_S, USUAL_SPEECH_S = 30, 60  # the lengths that passages are calibrated on
+LONGEST_CLIP_S = 20  # of speech
 TERMS = ("constant", "shortness", "low_snr", "low_bandwidth", *Conditions._fields)
 SHIFT_TERMS = (*Conditions._fields, "worst")
 PASSAGE_TERMS = ("constant", "own_score", "shortness", "rest_is_real", "brevity")
@@ -77,6 +78,7 @@ class Thresholds:
     fake_shifts: dict[str, Finite] = field(default_factory=dict)
     passage_shifts: dict[str, Finite] = field(default_factory=dict)
     passage_real_below: Finite = STRONGEST_SCORE  # `real` must also outweigh "some synthetic"
+    clip_passage_margin: Finite = 0  # a clip's few false alarms are better spent on its whole
 
     def of(self, speech: Pooled) -> Thresholds:
         """Shifted, once, for speech in these conditions."""

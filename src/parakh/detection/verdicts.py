@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from parakh.audio.quality import NARROW_BELOW_HZ
-from parakh.detection.calibration import Calibration, Thresholds, probability
+from parakh.detection.calibration import LONGEST_CLIP_S, Calibration, Thresholds, probability
 from parakh.detection.makers import Resemblance
 from parakh.detection.result import ChannelResult, Passage, Reason, Segment, Verdict
 from parakh.detection.scorers import NOTHING, Pooled, ScoredWindow
@@ -53,11 +53,16 @@ class Readings:
         some = calibration.passage_score(suspect, rest) if is_mixed else -math.inf
         return cls(whole, runs, suspect, rest, calibration.score(whole), some)
 
+    @property
+    def is_clip(self) -> bool:
+        return self.whole.speech_s < LONGEST_CLIP_S
+
     def excesses(self, thresholds: Thresholds) -> tuple[float, float]:
         """How far "all synthetic" and "some synthetic" lie above their thresholds for `fake`."""
+        margin = thresholds.clip_passage_margin * self.is_clip
         return (
             self.all_synthetic - thresholds.of(self.whole).fake_above,
-            self.some_synthetic - thresholds.of(self.suspect).passage_fake_above,
+            self.some_synthetic - thresholds.of(self.suspect).passage_fake_above - margin,
         )
 
 

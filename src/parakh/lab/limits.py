@@ -23,7 +23,7 @@ from parakh.lab.channels import CLEAN
 from parakh.lab.trials import Trial
 from parakh.migrations import CAUTION
 
-PASSAGES_QUOTA = 1 / 3  # of the false alarms that clips are allowed
+PASSAGES_QUOTA = 0.1  # of the false alarms that clips are allowed
 PASSAGES_SHIFT = 0.5  # of the shifts for whole clips: a few seconds tell their conditions badly
 
 
@@ -108,11 +108,11 @@ class TrialScores:
             by = [shift(passage_shifts, r.suspect) for r in row]
             return bars_reached([r.some_synthetic for r in row], by, WEAKEST_FAKE)
 
-        def for_fake(passage_above: float) -> float:
+        def for_fake(called: float, margin: float = 0) -> float:
             """Clips that a passage already condemns use up some of the count."""
             bars = [row.least_above(row.fake_bars(fake_shifts)) for row in expected]
             for row, readings in zip(counted, self._real.values(), strict=True):
-                is_spared = passage_bars(readings) < passage_above
+                is_spared = passage_bars(readings) < [called + margin * r.is_clip for r in readings]
                 bars.append(row.least_above(np.where(is_spared, row.fake_bars(fake_shifts), inf)))
             return max([limits.margin, *bars])
 
@@ -121,19 +121,21 @@ class TrialScores:
                 above(passage_bars(row), limits.real_called_fake.of(channel) * PASSAGES_QUOTA)
                 for channel, row in self._real.items()
             )
-            in_joins = above(passage_bars(self._joins), limits.joins_called_fake)
-            called = max(limits.margin, in_joins, *in_clips)
+            called = max(limits.margin, above(passage_bars(self._joins), limits.joins_called_fake))
+            clip_margin = round(max([called, *in_clips]) - called, 4)
             suspect = min(
                 above([r.some_synthetic for r in self._joins], limits.joins_suspect), called
             )
-            fake_above = for_fake(called)
+            fake_above = for_fake(called, clip_margin)
         else:
             fake_above = for_fake(inf)
             suspect, called = fake_above - CAUTION, fake_above + CAUTION
         bars = real_below, fake_above, max(suspect, real_below), called
         thresholds = Thresholds(*bars, CAUTION, CAUTION, real_shifts, fake_shifts, passage_shifts)
         if self._has_joins:
-            thresholds = replace(thresholds, passage_real_below=WEAKEST_REAL)
+            thresholds = replace(
+                thresholds, passage_real_below=WEAKEST_REAL, clip_passage_margin=clip_margin
+            )
         return self._with_running_margins(thresholds, limits) if self._running else thresholds
 
     def _with_running_margins(self, thresholds: Thresholds, limits: Limits) -> Thresholds:
