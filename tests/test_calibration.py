@@ -122,7 +122,7 @@ def test_a_wrong_label_does_not_put_the_bar_over_every_passage(trials):
             clip, windows = Clip(str(number), label), windows_of((-2, 6), (guest, 4), (-2, 6))
             joins.append(Trial(clip, "clean", windows, frozenset(parts * is_spoilt)))
         settings = calibrate([*trials, wrong], joins)
-        passage = Trial(clip, "clean", windows_of((-2, 6), (3.5, 4), (-2, 6)))
+        passage = Trial(clip, "clean", windows_of((-2, 12), (3.5, 4), (-2, 12)))
         return measure.outcome(measure.judge(passage, settings))[1]
 
     assert verdict_on_a_passage([wrong.clip]) == "fake"

@@ -99,6 +99,14 @@ def test_the_bar_for_a_passage_moves_with_its_conditions(music, verdict):
     assert timeline.conclude().channels[0].verdict == verdict
 
 
+@pytest.mark.parametrize(("real_s", "verdict"), [(10, "inconclusive"), (20, "fake")])
+def test_a_passage_needs_more_in_a_clip_than_in_a_call(real_s, verdict):
+    timeline = Timeline(CALIBRATION, replace(THRESHOLDS, clip_passage_margin=1))
+    for window in windows_of((-3, real_s), (3, 4)):
+        timeline.add(window)
+    assert timeline.conclude().channels[0].verdict == verdict
+
+
 @pytest.mark.parametrize(("logit", "verdict"), [(0.8, "inconclusive"), (-0.5, "real")])
 def test_real_is_withheld_where_a_part_leans_synthetic_however_weakly(logit, verdict):
     timeline = Timeline(CALIBRATION, replace(THRESHOLDS, passage_real_below=-1.2))

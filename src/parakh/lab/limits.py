@@ -122,7 +122,8 @@ class TrialScores:
                 for channel, row in self._real.items()
             )
             called = max(limits.margin, above(passage_bars(self._joins), limits.joins_called_fake))
-            clip_margin = round(max([called, *in_clips]) - called, 4)
+            # That quota is a clip or two of one source, and the next source may go further.
+            clip_margin = round(max([called, *(bar + CAUTION for bar in in_clips)]) - called, 4)
             suspect = min(
                 above([r.some_synthetic for r in self._joins], limits.joins_suspect), called
             )
