@@ -23,7 +23,7 @@ from parakh.lab.channels import CLEAN
 from parakh.lab.trials import Trial
 from parakh.migrations import CAUTION
 
-PASSAGES_QUOTA = 0.1  # of the false alarms that clips are allowed
+PASSAGES_QUOTA = 1 / 3  # of the false alarms that clips are allowed
 PASSAGES_SHIFT = 0.5  # of the shifts for whole clips: a few seconds tell their conditions badly
 
 
@@ -121,9 +121,13 @@ class TrialScores:
                 above(passage_bars(row), limits.real_called_fake.of(channel) * PASSAGES_QUOTA)
                 for channel, row in self._real.items()
             )
-            called = max(limits.margin, above(passage_bars(self._joins), limits.joins_called_fake))
-            # That quota is a clip or two of one source, and the next source may go further.
-            clip_margin = round(max([called, *(bar + CAUTION for bar in in_clips)]) - called, 4)
+            in_trusted, in_all = (
+                above(passage_bars(joins), limits.joins_called_fake)
+                for joins in (self._joins, [run[-1] for run in self._running])
+            )
+            called = max(limits.margin, in_trusted)
+            # The limits for clips come first, so no label is doubted on their account.
+            clip_margin = round(max(called, in_all, *in_clips) - called, 4)
             suspect = min(
                 above([r.some_synthetic for r in self._joins], limits.joins_suspect), called
             )
