@@ -167,11 +167,13 @@ def test_room_for_a_voice_withholds_real_however_long_the_rest(detector, unread,
     assert (result.verdict, result.reasons) == (verdict, (Reason.DAMAGED,))
 
 
-@pytest.mark.parametrize(
-    "name", ["chained.opus", "mono-then-antiphase.aac", "two-files-glued.wav", "two-tracks.m4a"]
-)
-def test_the_shipped_model_hears_the_fake_in_packed_recordings(shared, name):
+@pytest.mark.parametrize("name", ["chained.opus", "mono-then-antiphase.aac", "two-tracks.m4a"])
+def test_the_shipped_model_finds_the_fake_in_packed_recordings(shared, name):
+    assert Detector().check(shared / "formats/packed" / name).verdict == Verdict.FAKE
+
+
+def test_the_shipped_model_hears_the_fake_in_two_glued_files(shared):
     # That voice scores on the very bar for `fake`, and the real one before it below zero.
-    result = Detector().check(shared / "formats/packed" / name)
+    result = Detector().check(shared / "formats/packed/two-files-glued.wav")
     assert result.score > 4
     assert result.verdict != Verdict.REAL
