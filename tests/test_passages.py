@@ -24,26 +24,19 @@ def call(shared):
     real, fake = (
         read_mono(next((shared / "formats" / k).glob("original.*"))) for k in ("real", "fake")
     )
-    parts = [0.05 * each / rms(each) for each in (real, real, fake, real, real)]
-    start_s = 2 * len(real) / 16_000
+    parts = [0.05 * each / rms(each) for each in [real] * 3 + [fake] + [real] * 3]
+    start_s = 3 * len(real) / 16_000
     return np.concatenate(parts).astype(np.float32), Span(start_s, start_s + len(fake) / 16_000)
 
 
-@pytest.mark.parametrize(
-    ("triage", "findings"),
-    [
-        # This voice scores near the standard bar, so its turn may fall on either side.
-        (False, {("fake", Reason.PARTLY_SYNTHETIC), ("inconclusive", Reason.SUSPECT_PASSAGE)}),
-        (True, {("fake", Reason.PARTLY_SYNTHETIC)}),
-    ],
-)
-def test_a_cloned_turn_is_found_and_placed(call, triage, findings):
+@pytest.mark.parametrize("triage", [False, True])
+def test_a_cloned_turn_is_found_and_placed(call, triage):
     samples, turn = call
     result = Detector(triage=triage).check_samples(samples, 16_000)
-    assert (result.verdict, result.reasons[0]) in findings
+    assert (result.verdict, result.reasons[0]) == ("fake", Reason.PARTLY_SYNTHETIC)
     assert overlap(result.passages, [turn]) > 0.6
     listed_s = sum(p.end_s - p.start_s for p in result.passages)
-    assert result.synthetic_s == pytest.approx(listed_s if result.verdict == "fake" else 0)
+    assert result.synthetic_s == pytest.approx(listed_s)
 
 
 def test_a_chosen_part_is_judged_alone_and_keeps_the_files_times(detector, call):
